@@ -1,0 +1,1 @@
+"""The instructor's tool for the feature importance course."""

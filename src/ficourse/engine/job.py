@@ -1,0 +1,139 @@
+"""Grade one submission: read, rebuild, test, and run once more for the figures. Each job has a fresh process."""
+
+import contextlib
+import os
+import time
+import traceback
+from dataclasses import replace
+from multiprocessing.connection import Connection
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from ..errors import CourseError
+from ..files import digest, files_below
+from . import confinement
+from .grader import Graded, Job
+from .model import RUN_ONCE, Master, NotebookResult, Step, Unreadable
+from .reading import Submitted, read_submission
+from .rebuild import ANSWERS, Rebuilt, rebuild
+from .rendering import graded_notebook
+from .runner import Casualties, Runner, Workplace
+from .testing import run_tests
+
+if TYPE_CHECKING:
+    from .server import Warm
+
+
+def serve(connection: Connection, warm: "Warm", job: Job) -> None:
+    confinement.limit_resources(replace(job.limits, disk_mb=max(1000, job.limits.disk_mb)))
+    try:
+        connection.send(grade(job, warm))
+    except CourseError as error:
+        connection.send(error)
+    except Exception:
+        connection.send(traceback.format_exc())
+
+
+def grade(job: Job, warm: "Warm") -> Graded:
+    graded = Graded()
+    try:
+        submitted = read_submission(job.folder, job.limits)
+    except (Unreadable, OSError) as error:
+        submitted = Submitted(broken=[str(error)])
+    choices = {master.name: _choose(master, submitted, job.masters, graded) for master in job.masters}
+    if not any(choices.values()) or (submitted.broken and not all(choices.values())):
+        others = [f"{name} is not this assignment's notebook." for name in submitted.notebooks]
+        files = ", ".join(map(str, list(submitted.other_files)[:3])) or "nothing"
+        graded.result.unreadable = submitted.broken[:5] or others[:5] or [f"There is no notebook. Found: {files}."]
+        for master in job.masters:
+            note = Step("markdown", "**This submission is unreadable.** " + " ".join(graded.result.unreadable))
+            graded.notebooks[master.name] = graded_notebook(
+                master, [note, *rebuild(master, []).steps], {}, {}, job.limits
+            )
+        return graded
+    graded.result.looks += submitted.broken[:5]
+    graded.result.repairs += submitted.repairs
+    for master in job.masters:
+        if choices[master.name] is None:
+            graded.result.looks.append(f"{master.name}.ipynb was not handed in, and counts as blank.")
+        path, rebuilt = choices[master.name] or (PurePosixPath(), Rebuilt(rebuild(master, []).steps))
+        graded.result.repairs += rebuilt.repairs
+        graded.result.looks += rebuilt.looks
+        _grade_notebook(job, warm, master, rebuilt.steps, _students_files(submitted, path), graded)
+    return graded
+
+
+def _choose(
+    master: Master, submitted: Submitted, masters: list[Master], graded: Graded
+) -> tuple[PurePosixPath, Rebuilt] | None:
+    """The copy with the most answers; among equals the one with the released name, and then the last by name."""
+    expected = f"{master.name}.ipynb"
+    siblings = {f"{other.name}.ipynb" for other in masters} - {expected}
+    copies = {path: rebuild(master, cells) for path, cells in submitted.notebooks.items() if path.name not in siblings}
+    copies = {path: rebuilt for path, rebuilt in copies.items() if rebuilt.is_this_notebook}
+    if not copies:
+        return None
+    best = max(copies, key=lambda path: (len(copies[path].answers), str(path) == expected, str(path)))
+    if str(best) != expected:
+        graded.result.repairs.append(f"Graded {best} as {expected}.")
+    rivals = [str(path) for path, rebuilt in copies.items() if rebuilt.answers.items() - copies[best].answers.items()]
+    if rivals:
+        graded.result.looks.append(
+            f"Graded {best}, by the rule of most answers, but {', '.join(rivals[:3])} has other answers."
+        )
+    return best, copies[best]
+
+
+def _students_files(submitted: Submitted, notebook: PurePosixPath) -> dict[str, bytes]:
+    beside = [path for path in submitted.other_files if path.is_relative_to(notebook.parent)]
+    return {str(path.relative_to(notebook.parent)): submitted.other_files[path] for path in beside}
+
+
+def _grade_notebook(
+    job: Job, warm: "Warm", master: Master, steps: list[Step], own_files: dict[str, bytes], graded: Graded
+) -> None:
+    folder = Path(job.launcher.setup["files"])
+    released = {path.relative_to(folder).as_posix(): path for path in files_below(folder)}
+    # The helper package is imported from the shared, read-only copy.
+    shipped = {name: path.read_bytes() for name, path in released.items() if not name.startswith("course_assets/")}
+    files = {name: data for name, data in own_files.items() if not name.startswith("course_assets/")}
+    files |= {name: data for name, data in shipped.items() if name not in files or name not in master.editable_files}
+    place = Workplace(job.launcher, job.limits, job.readable, job.abi, files)
+    casualties = Casualties(time.monotonic() + job.limits.notebook_seconds)
+    # The tests get the released files alone.
+    with (
+        replace(place, files=shipped).scratch() as scratch,
+        contextlib.closing(Runner(place, master.name, steps, casualties)) as runner,
+    ):
+        os.chdir(scratch)
+        run = run_tests(runner, warm)
+        os.chdir(folder)
+    casualties.cpu_seconds, casualties.deadline = 0, time.monotonic() + job.limits.notebook_seconds
+    with contextlib.closing(Runner(place, master.name, steps, casualties)) as runner:
+        outputs = {index: runner.run(index) for index, step in enumerate(steps) if step.cell_type == "code"}
+
+    result = NotebookResult(run.verdicts)
+    latest_answer = ""
+    for step in steps:
+        if step.master and step.role in ANSWERS:
+            latest_answer = digest(step.source.split())
+            result.blank_answers += [] if step.is_edited else [step.master.key]
+        if step.master and (step.master.nbgrader.get("grade") or step.master.nbgrader.get("task")):
+            is_task = step.master.nbgrader.get("task")
+            result.answer_digests[step.master.key] = (
+                digest([s.source for s in steps if s.is_students]) if is_task else latest_answer
+            )
+    for index, stop in list(casualties.causes.items())[:5]:
+        cell = steps[index].master
+        graded.result.looks.append(f"Stopped in {f'`{cell.key}`' if cell else 'an added cell'}: {stop.sentence}")
+    graded.result.notebooks[master.name] = result
+    graded.result.cell_cpu_seconds += casualties.cpu_seconds
+    graded.notebooks[master.name] = graded_notebook(master, steps, outputs, run.verdicts, job.limits)
+    graded.used_objects[master.name] = run.used_objects
+    graded.errors[master.name] = run.errors | {
+        cell.key: output["evalue"]
+        for cell in master.cells
+        if RUN_ONCE in cell.tags
+        for output in warm.done[master.name, cell.key][0]
+        if output["output_type"] == "error"
+    }

@@ -1,0 +1,125 @@
+"""The plain records that pass between the grader's processes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+GRADED, REPAIRED, NEEDS_A_LOOK, UNREADABLE, MISSING = (
+    "graded",
+    "repaired",
+    "needs a look",
+    "unreadable",
+    "missing",
+)
+RUN_ONCE, DISPLAY_ONLY = "run-once", "display-only"
+MB = 2**20
+
+Output = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Limits:
+    cell_seconds: float = 30
+    notebook_seconds: float = 300
+    memory_mb: int = 2048
+    processes: int = 32
+    disk_mb: int = 200
+    text_kb: int = 20
+    output_mb: int = 10
+    submission_mb: int = 100
+    submission_files: int = 1000
+
+
+@dataclass
+class MasterCell:
+    """A cell as released, with what only the grader may know about it."""
+
+    key: str
+    # prose, given, answer (code), written (Markdown) or test
+    role: str
+    released: dict[str, Any]
+    # A test with its hidden part; for other code, the statements that no answer can affect.
+    trusted: str = ""
+    # Names that, from this cell on, the tests must ask the student's process for.
+    theirs: list[str] = field(default_factory=list)
+    # The names that this answer is there to define.
+    defines: list[str] = field(default_factory=list)
+    # Whether this test, run on the solution, used attributes of objects that are not plain data.
+    uses_objects: bool = True
+
+    @property
+    def source(self) -> str:
+        return self.released["source"]
+
+    @property
+    def tags(self) -> list[str]:
+        return self.released["metadata"].get("tags", [])
+
+    @property
+    def nbgrader(self) -> dict[str, Any]:
+        return self.released["metadata"].get("nbgrader", {})
+
+
+@dataclass
+class Master:
+    """A notebook to rebuild submissions on. It holds the hidden tests and no solution."""
+
+    name: str
+    metadata: dict[str, Any]
+    cells: list[MasterCell]
+    # Released files that students are meant to edit (nbgrader's Autograde.exclude_overwriting).
+    editable_files: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Step:
+    """A cell of a rebuilt notebook: one of the master's, or the student's own (no master)."""
+
+    cell_type: str
+    source: str
+    master: MasterCell | None = None
+
+    @property
+    def role(self) -> str:
+        return self.master.role if self.master else "own"
+
+    @property
+    def is_students(self) -> bool:
+        return self.master is None or self.role in ("answer", "written") or (self.role != "test" and self.is_edited)
+
+    @property
+    def is_edited(self) -> bool:
+        return self.master is None or self.source.split() != self.master.source.split()
+
+
+@dataclass
+class Verdict:
+    score: float
+    mistake: str = ""
+    sentence: str = ""
+
+
+@dataclass
+class NotebookResult:
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    # For each marked cell, a digest of the answer that the mark is for.
+    answer_digests: dict[str, str] = field(default_factory=dict)
+    blank_answers: list[str] = field(default_factory=list)
+    # Manual marks that were given to an answer which has since changed.
+    reopened: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass
+class Result:
+    notebooks: dict[str, NotebookResult] = field(default_factory=dict)
+    repairs: list[str] = field(default_factory=list)
+    looks: list[str] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    cell_cpu_seconds: float = 0.0
+
+
+class Unreadable(Exception):
+    """The submission cannot be graded, for the reason given."""
+
+
+def error_output(name: str, message: str) -> Output:
+    return {"output_type": "error", "ename": name, "evalue": message, "traceback": [message]}

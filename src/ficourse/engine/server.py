@@ -1,0 +1,112 @@
+"""A process that has imported the scientific stack, and hands out fresh copies of itself.
+
+It never holds a solution, a hidden test or a student's work: each copy is told its task after the fork.
+"""
+
+import contextlib
+import gc
+import importlib
+import json
+import os
+import shutil
+import signal
+import sys
+import threading
+import traceback
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection, Listener
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from .model import Output
+from .shell import Shell
+
+PRELOADED = ("numpy", "pandas", "sklearn.ensemble", "sklearn.linear_model", "ficourse.engine.job")
+
+
+@dataclass
+class Warm:
+    """What every copy starts with."""
+
+    shell: Shell
+    # By notebook and cell: the outputs of each `run-once` cell, and the variables that it sets.
+    done: dict[tuple[str, str], tuple[list[Output], dict[str, Any]]] = field(default_factory=dict)
+
+    def run_once(self, notebook: str, cells: list[tuple[str, str]]) -> None:
+        namespace = self.shell.user_ns
+        empty = dict(namespace)
+        for key, source in cells:
+            before = dict(namespace)
+            outputs = self.shell.execute(source)
+            changed = {name: value for name, value in namespace.items() if before.get(name, before) is not value}
+            self.done[notebook, key] = outputs, changed
+        namespace.clear()
+        namespace.update(empty, In=[])
+
+
+def main() -> None:
+    to_parent = open(os.dup(1), "w")  # noqa: SIM115
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    for module in PRELOADED:
+        importlib.import_module(module)
+    warm = Warm(Shell.create())
+    line = sys.__stdin__.readline()  # type: ignore[union-attr]
+    if not line:
+        return
+    setup = json.loads(line)
+    os.chdir(setup["files"])
+    sys.path.insert(0, setup["files"])
+    for notebook, cells in setup["run_once"].items():
+        warm.run_once(notebook, cells)
+    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
+    # Frozen objects are not visited by the collector, so the copies go on sharing their pages.
+    gc.freeze()
+    with Listener(backlog=256) as listener:
+        with to_parent:
+            print(listener.address, file=to_parent)
+        if not setup["fork"]:
+            threading.Thread(target=_end_with_parent, args=([],), daemon=True).start()
+            return _serve(listener.accept(), warm)
+        leftovers = [Path(setup["files"]).parent, Path(str(listener.address)).parent]
+        threading.Thread(target=_end_with_parent, args=(leftovers,), daemon=True).start()
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        while True:
+            with listener.accept() as connection:
+                if os.fork() == 0:
+                    try:
+                        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                        os.closerange(3, connection.fileno())
+                        os.closerange(connection.fileno() + 1, 1024)
+                        _serve(connection, warm)
+                    except Exception:
+                        traceback.print_exc()
+                    finally:
+                        os._exit(0)
+
+
+def _serve(connection: Connection, warm: Warm) -> None:
+    with contextlib.suppress(EOFError, ConnectionError):
+        module, function, argument = connection.recv()
+        connection.send(os.getpid())
+        getattr(importlib.import_module(module), function)(connection, warm, argument)
+
+
+def _end_with_parent(leftovers: list[Path]) -> None:
+    """However the grader ends, its pipe closes, and nothing that was started here lives on."""
+    while os.read(0, 1):
+        pass
+    while leftovers and (members := [pid for pid in psutil.pids() if _is_live_member(pid)]):
+        for pid in members:
+            with contextlib.suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
+    for folder in leftovers:
+        shutil.rmtree(folder, ignore_errors=True)
+    os._exit(0)
+
+
+def _is_live_member(pid: int) -> bool:
+    with contextlib.suppress(OSError, psutil.Error):
+        return pid != os.getpid() == os.getsid(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False

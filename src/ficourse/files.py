@@ -1,0 +1,126 @@
+"""Writes that a kill cannot leave half done, and the reading of spreadsheet files."""
+
+import csv
+import hashlib
+import io
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .errors import CourseError
+
+MAX_TABLE_MB = 50
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    data = content.encode("utf-8", "replace") if isinstance(content, str) else content
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(data)
+    os.replace(partial, path)
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:32]
+
+
+def folder_digest(folder: Path, ignore: tuple[str, ...] = (), largest: float = float("inf")) -> str:
+    """Changes with any file's name or content. Links are not followed, and oversized files not read."""
+    entries = []
+    for path in files_below(folder):
+        if path.name in ignore:
+            continue
+        if path.is_symlink() or not path.is_file() or path.stat().st_size > largest:
+            entries.append((path.relative_to(folder), str(path.lstat().st_size)))
+        else:
+            with path.open("rb") as file:
+                entries.append((path.relative_to(folder), hashlib.file_digest(file, "sha256").hexdigest()))
+    return digest(entries)
+
+
+def is_litter(name: str) -> bool:
+    """What editors and operating systems leave behind."""
+    return name.startswith(".") or name in ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
+
+
+def files_below(folder: Path) -> list[Path]:
+    """Every file and link that is not litter, in order."""
+    found: list[Path] = []
+    folders = [folder]
+    while folders:
+        with os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                if not is_litter(entry.name):
+                    (folders if entry.is_dir(follow_symlinks=False) else found).append(Path(entry.path))
+    return sorted(found)
+
+
+def read_text(path: Path) -> str:
+    """Bytes that are not UTF-8 pass through, so a sheet's names are written back as they came."""
+    if not path.is_file():
+        raise CourseError(f"There is no file {path}; check its name.")
+    if path.stat().st_size > MAX_TABLE_MB * 2**20:
+        raise CourseError(f"{path.name} is larger than {MAX_TABLE_MB} MB; give a smaller export.")
+    text = path.read_bytes().decode("utf-8", "surrogateescape")
+    if "\0" in text:
+        raise CourseError(f'{path.name} is a workbook or UTF-16 text; save it as "CSV UTF-8".')
+    return text
+
+
+@dataclass
+class Table:
+    """All the rows of a CSV file, with what it takes to write them back in the same style."""
+
+    rows: list[list[str]]
+    header: int
+    delimiter: str
+    newline: str
+    mark: str
+
+    @property
+    def titles(self) -> list[str]:
+        return [plain(title) for title in self.rows[self.header]]
+
+    def to_bytes(self) -> bytes:
+        text = io.StringIO()
+        csv.writer(text, delimiter=self.delimiter, lineterminator=self.newline).writerows(self.rows)
+        return (self.mark + text.getvalue()).encode("utf-8", "surrogateescape")
+
+
+def plain(title: str) -> str:
+    return " ".join(title.strip().strip('"').replace("_", " ").split()).casefold()
+
+
+def parse_table(text: str, find_header: Any) -> Table | None:
+    """The table under the first separator for which `find_header(rows)` gives a row number."""
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    text = text.removeprefix(mark)
+    for delimiter in ",;\t|":
+        try:
+            rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
+        except csv.Error:
+            continue
+        if (header := find_header(rows)) is not None:
+            return Table(rows, header, delimiter, "\r\n" if "\r\n" in text else "\n", mark)
+    return None
+
+
+def parse_number(text: str) -> float | None:
+    """With a decimal point or comma. Where both occur, the first one groups thousands."""
+    text = re.sub(r"[\s'’]", "", text).replace("−", "-")
+    text = re.sub(r"(?<=\d)[.,](?=\d{3}[.,]\d)", "", text).replace(",", ".")
+    return float(text) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", text) else None
+
+
+def as_text(value: Any) -> Any:
+    """Keep a spreadsheet from running a name as a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+
+
+def csv_text(rows: list[list[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([as_text(value) for value in row] for row in rows)
+    return text.getvalue()
