@@ -1,0 +1,12 @@
+"""Helpers for the lesson on Gini importance, random forests and extra trees."""
+
+from pathlib import Path
+
+from ..lesson import Lesson
+from .cars import column_groups, load_encoded, node_table, sealed
+from .exercises import EXERCISES
+
+lesson = Lesson(Path(__file__).parent, EXERCISES)
+check, hint, solved, progress = lesson.check, lesson.hint, lesson.solved, lesson.progress
+
+__all__ = ["check", "column_groups", "hint", "load_encoded", "node_table", "progress", "sealed", "solved"]

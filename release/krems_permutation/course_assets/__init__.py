@@ -1,0 +1,1 @@
+"""The students' helpers: checks, hints, figures and explorers. Nothing here needs nbgrader."""

@@ -1,0 +1,46 @@
+"""The weather record, and a ready-made linear model for the cells that are not exercises."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LinearRegression
+
+COLUMNS = ["tlmax", "tlmin", "p_mittel", "rf_mittel", "so_h", "rr"]
+
+
+@dataclass(frozen=True)
+class Record:
+    name: str
+    credit: str
+    weather: pd.DataFrame
+
+    def __repr__(self) -> str:
+        days = self.weather.index
+        span = f"{len(days)} days, {days[0]:%Y-%m-%d} to {days[-1]:%Y-%m-%d}"
+        return f"This notebook runs on: {self.name}\n{span}\n{self.credit}"
+
+
+def load_record(path: str = "weather.csv") -> Record:
+    """The file's first two lines are comments that give the record's name and its credit."""
+    with open(path, encoding="utf-8") as file:
+        name, credit = (file.readline().removeprefix("#").strip() for _ in range(2))
+        return Record(name, credit, pd.read_csv(file, index_col="date", parse_dates=True).astype(float))
+
+
+@dataclass(frozen=True)
+class LinearForecast:
+    """A `predict` function: call it on a table to get one forecast per row."""
+
+    weights: Any
+    intercept: float
+
+    def __call__(self, X: Any) -> np.ndarray:
+        return np.asarray(X, dtype=float) @ np.asarray(self.weights) + self.intercept
+
+
+def least_squares(X: Any, y: Any) -> LinearForecast:
+    """Fit a linear model with an intercept, and return its `predict` function."""
+    model = LinearRegression().fit(np.asarray(X), np.asarray(y))
+    return LinearForecast(model.coef_, model.intercept_)

@@ -1,0 +1,114 @@
+"""The small inputs on which each answer is tried."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..probing import Namespace, Parts, Trial, answer, call, calls, close, numbers, unpack
+from ..shuffling import Watcher, judge_scores
+from ..verdicts import Mistake
+from .forecast import COLUMNS, LinearForecast, least_squares
+
+SIX_DAYS = pd.DataFrame(
+    [
+        [4.0, -3.0, 991.0, 71.0, 2.0, 1.5],
+        [6.0, -1.0, 992.0, 72.0, 3.0, 0.0],
+        [9.0, 1.0, 993.0, 73.0, 4.0, -1.0],
+        [5.0, -2.0, 994.0, 74.0, 5.0, 2.5],
+        [8.0, 2.0, 995.0, 75.0, 6.0, -0.1],
+        [7.0, 3.0, 996.0, 76.0, 7.0, 3.5],
+    ],
+    index=pd.date_range("2001-03-01", periods=6, name="date"),
+    columns=COLUMNS,
+)
+FIVE_ROWS = np.array([[1.0, 10.0], [2.0, 30.0], [4.0, 20.0], [6.0, 60.0], [12.0, 30.0]])
+FIVE_LABELS = np.array([21.0, 14.0, 27.0, 12.0, 40.0])
+
+TWELVE_ROWS = np.column_stack([np.arange(12.0), np.arange(12.0) * 5 % 12, np.arange(12.0) * 7 % 13])
+# The model has the last weight's sign wrong, so shuffling that column helps and its score is negative.
+TWELVE_LABELS = TWELVE_ROWS @ [2.0, 1.0, -3.0]
+MODEL = LinearForecast(np.array([2.0, 1.0, 0.5]), -20.0)
+ROUNDS = 4
+
+
+def _read_table(result: Any) -> Parts:
+    parts = {name: numbers(value) for name, value in unpack(result, "X", "y").items()}
+    if np.isnan(parts["X"]).any() or np.isnan(parts["y"]).any():
+        raise Mistake("edge_days_kept")
+    return parts
+
+
+def _read_fit(result: Any) -> Parts:
+    weights, intercept, loss = map(numbers, unpack(result, "weights", "intercept", "loss").values())
+    if np.size(weights) == FIVE_ROWS.shape[1] + 1:
+        raise Mistake("intercept_in_weights")
+    return {"weights": weights, "intercept": intercept, "loss": loss}
+
+
+def _read_ranking(result: Any) -> Parts:
+    if not isinstance(result, Iterable) or isinstance(result, str):
+        raise Mistake("wrong_shape", "Return a list of names.")
+    ranking = list(result)
+    if all(isinstance(item, str) for item in ranking):
+        return {"ranking": [str(item) for item in ranking]}
+    if all(isinstance(item, (int, float, np.number)) for item in ranking):
+        raise Mistake("numbers_for_names")
+    raise Mistake("wrong_shape", f"Return a list of names alone, not:\n{ranking}")
+
+
+def _read_scores(result: Any) -> Parts:
+    return {"scores": numbers(result)}
+
+
+lagged_table = calls("lagged_table", _read_table, {"weather": SIX_DAYS})
+standardize = calls("standardize", lambda result: {"result": numbers(result)}, {"X": FIVE_ROWS})
+fit_linear = calls("fit_linear", _read_fit, {"X": FIVE_ROWS, "y": FIVE_LABELS})
+rank_by_weight = calls(
+    "rank_by_weight",
+    _read_ranking,
+    {"names": ["sun", "rain", "wind", "fog", "snow"], "weights": np.array([0.5, -3.0, -0.1, 2.0, -1.0])},
+)
+expected_scores = calls("expected_scores", _read_scores, {"weights": np.array([3.0, -1.5, 0.0])})
+drop_and_refit = calls(
+    "drop_and_refit",
+    _read_scores,
+    {"fit": least_squares, "X": FIVE_ROWS - FIVE_ROWS.mean(axis=0), "y": FIVE_LABELS},
+)
+
+
+def permutation_importance(namespace: Namespace) -> list[Trial]:
+    X, y = TWELVE_ROWS.copy(), TWELVE_LABELS
+    watcher = Watcher(MODEL, X.shape[1])
+    function = answer(namespace, "permutation_importance")
+    scores = numbers(call(function, watcher.predictor(), X, y.copy(), ROUNDS, np.random.default_rng(5)))
+    if not close(X, TWELVE_ROWS):
+        raise Mistake("input_modified")
+    errors = y - MODEL(watcher.shuffles(X, [[0], [1], [2]], ROUNDS))
+    unshuffled = y - MODEL(X)
+    after, before = (errors**2).mean(axis=2), (unshuffled**2).mean()
+    other_losses = [
+        np.sqrt(after).mean(axis=1) - np.sqrt(before),
+        abs(errors).mean(axis=(1, 2)) - abs(unshuffled).mean(),
+        (after.mean(axis=1) - before) * len(y),
+    ]
+    judge_scores(scores, after, before, harm=1, other_loss=other_losses)
+    return []
+
+
+def published_protocol(namespace: Namespace) -> list[Trial]:
+    function = answer(namespace, "permutation_importance")
+    rng = np.random.default_rng(5)
+    untouched = rng.bit_generator.state
+    scores = call(function, MODEL, TWELVE_ROWS.copy(), TWELVE_LABELS.copy(), ROUNDS, rng)
+    if rng.bit_generator.state == untouched:
+        raise Mistake("own_generator")
+    inputs = {
+        "predict": MODEL,
+        "X": TWELVE_ROWS,
+        "y": TWELVE_LABELS,
+        "rounds": ROUNDS,
+        "rng": "default_rng(5)",
+    }
+    return [Trial(inputs, _read_scores(scores))]

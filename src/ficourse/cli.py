@@ -1,0 +1,127 @@
+"""The `ficourse` command. Each subcommand imports what it needs, so that --help answers at once."""
+
+import argparse
+import contextlib
+import logging
+import re
+import sys
+from datetime import timedelta
+from pathlib import Path
+
+from .errors import CourseError
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("ficourse", description="Release and grade the course on feature importance.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, text: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=text, description=text)
+
+    demo = command("demo", "release, grade and report on a sample class, in a scratch course")
+    demo.add_argument("folder", nargs="?", type=Path, default=Path("demo"), metavar="DIR", help="default: demo")
+
+    command("init", "write a new course folder").add_argument("folder", type=Path, metavar="DIR")
+
+    weather = command("weather", "install the weather record: Krems 2024 from the archive, or a file")
+    choice = weather.add_mutually_exclusive_group()
+    choice.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a GeoSphere CSV or JSON file")
+    choice.add_argument("--practice", action="store_true", help="simulated weather")
+    weather.add_argument("--replace", action="store_true", help="even though students have submitted")
+
+    release = command("release", "generate and prove every assignment, and zip each for upload")
+    release.add_argument("--practice", action="store_true", help="use simulated weather")
+
+    grade = command("grade", "grade what is new or stale, and write feedback and exports")
+    grade.add_argument("assignment", metavar="ASSIGNMENT")
+    grade.add_argument("--from", dest="download", type=Path, metavar="ZIP_OR_FOLDER", help="a download to import first")
+    grade.add_argument("--sheet", type=Path, metavar="CSV", help="a Canvas gradebook or Moodle worksheet to fill in")
+    grade.add_argument("--column", metavar="TITLE", help="the sheet's column, where it is not clear")
+    grade.add_argument("--auto-only", action="store_true", help="export the automatic points alone")
+    grade.add_argument("--jobs", type=_count, metavar="N", help="submissions at a time (default: one per core)")
+    grade.add_argument("--force", action="store_true", help="grade everything again")
+
+    extend = command("extend", "give one student more time; with no time given, take their extension back")
+    extend.add_argument("assignment", metavar="ASSIGNMENT")
+    extend.add_argument("student", metavar="STUDENT")
+    extend.add_argument("--days", type=_count, default=0)
+    extend.add_argument("--hours", type=_count, default=0)
+    return parser
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 1000:
+        raise argparse.ArgumentTypeError("give a whole number from 1 to 1000")
+    return int(text)
+
+
+def _run(arguments: argparse.Namespace, cleanup: contextlib.ExitStack) -> None:
+    if arguments.command == "init":
+        from .scaffold import write_course
+
+        write_course(arguments.folder)
+        return print(f"Wrote a course. Next: cd {arguments.folder} && ficourse release")
+    from .engine import launcher
+
+    # It imports the scientific stack on one core while we import nbgrader on another.
+    warming = arguments.command == "grade" and launcher.CAN_FORK
+    server = cleanup.enter_context(contextlib.closing(launcher.Server())) if warming else None
+    # jsonschema does without this optional grammar, which takes 0.7 s to build.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    from . import workflows
+    from .course import Course
+
+    if arguments.command == "demo":
+        from .demo import run_demo
+
+        return run_demo(arguments.folder)
+    course = Course.load(Path.cwd())
+    match arguments.command:
+        case "weather":
+            workflows.install_weather(course, arguments.file, arguments.practice, arguments.replace)
+            print(f"Run `ficourse release{' --practice' * arguments.practice}` to put it into the students' copy.")
+        case "release":
+            workflows.release(course, arguments.practice)
+        case "extend":
+            workflows.extend(
+                course,
+                arguments.assignment,
+                arguments.student,
+                timedelta(arguments.days, hours=arguments.hours),
+            )
+        case "grade":
+            options = workflows.GradeOptions(
+                arguments.download,
+                arguments.sheet,
+                arguments.column,
+                arguments.jobs,
+                arguments.force,
+                arguments.auto_only,
+            )
+            workflows.grade_class(course, arguments.assignment.rstrip("/"), options, server)
+
+
+class _Printer(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # File names come from students, and must not steer the terminal.
+        text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", record.getMessage())
+        print(text, flush=True)
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    log = logging.getLogger("ficourse")
+    log.handlers, log.propagate = [_Printer()], False
+    log.setLevel(logging.INFO)
+    log.getChild("nbgrader").setLevel(logging.WARNING)
+    try:
+        with contextlib.ExitStack() as cleanup:
+            _run(arguments, cleanup)
+    except (CourseError, OSError) as error:
+        advice = "" if isinstance(error, CourseError) else "; check the path, its permissions and the free disk space."
+        print(f"ficourse: {error}{advice}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("ficourse: Stopped. Run the same command again to carry on.", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,131 @@
+"""Grade what is new or stale in an assignment, on all cores. Every command and button comes through here."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import asdict
+from pathlib import Path
+
+from tqdm import tqdm
+
+from . import store
+from .course import Course, log
+from .engine.grader import Graded, grader
+from .engine.launcher import Server
+from .engine.model import MB
+from .engine.reading import BOOKKEEPING
+from .files import digest, folder_digest, write_whole
+from .generating import generate, source_digest
+
+
+def current_release(course: Course, assignment: str, regenerate: bool) -> store.Release:
+    with course.gradebook() as gradebook:
+        release = store.load_release(gradebook, assignment)
+    is_there = release is not None and course.folder("release", assignment).is_dir()
+    if release and is_there and release.source_digest == source_digest(course, assignment):
+        return release
+    if release and is_there and not regenerate:
+        log.warning(
+            f"The source of {assignment} has changed since it was generated. Generate it again to use the change."
+        )
+        return release
+    log.info(f"Generated {assignment} from its present source: {generate(course, assignment)}.")
+    return current_release(course, assignment, regenerate=False)
+
+
+def grade(
+    course: Course,
+    assignment: str,
+    release: store.Release,
+    students: list[str],
+    force: bool = False,
+    jobs: int | None = None,
+    server: Server | None = None,
+) -> list[str]:
+    """Returns the students who were graded afresh. The caller holds the assignment's lock."""
+    released = course.folder("release", assignment)
+    notebooks = tuple(f"{master.name}.ipynb" for master in release.masters)
+    engine = folder_digest(Path(__file__).with_name("engine"))
+    common = digest(
+        [asdict(master) for master in release.masters],
+        folder_digest(released, notebooks),
+        asdict(course.limits),
+        engine,
+    )
+
+    def fingerprint(student: str) -> str:
+        folder = course.folder("submitted", assignment, student)
+        try:
+            return digest(
+                common,
+                folder.is_symlink() or folder_digest(folder, BOOKKEEPING, course.limits.submission_mb * MB),
+            )
+        except OSError:
+            return ""
+
+    with course.gradebook() as gradebook:
+        earlier = store.load_results(gradebook, assignment)
+        fingerprints = {student: fingerprint(student) for student in students}
+        stale = [
+            student
+            for student in students
+            if force
+            or student not in earlier
+            or earlier[student][0] != (fingerprints[student] or None)
+            or not all((course.folder("autograded", assignment, student) / name).exists() for name in notebooks)
+        ]
+        if stale:
+            recorder = store.Recorder(gradebook, assignment)
+            allowed = course.settings.allow_unconfined
+            with grader(release.masters, released, course.limits, course.secret_folders(), allowed, server) as job:
+                work = {
+                    student: functools.partial(job.grade, course.folder("submitted", assignment, student))
+                    for student in stale
+                }
+                finished = _as_finished(work, jobs or course.settings.jobs)
+                for student, graded in tqdm(
+                    finished, assignment, len(stale), leave=False, unit=" submissions", disable=None
+                ):
+                    # Files first: a kill before the commit leaves the submission stale, and it is done again.
+                    for name, text in graded.notebooks.items():
+                        write_whole(course.folder("autograded", assignment, student) / f"{name}.ipynb", text)
+                    before = earlier[student][1] if student in earlier else None
+                    recorder.record(student, "" if graded.retry else fingerprints[student], graded.result, before)
+                    if graded.retry:
+                        log.warning(f"{student}: {graded.errors['']['grader']}")
+    for student in students:
+        copy_bookkeeping(course, assignment, student, "autograded")
+    return stale
+
+
+def _as_finished(work: Mapping[str, Callable[[], Graded]], jobs: int) -> Iterator[tuple[str, Graded]]:
+    """Only a few tasks are handed out ahead, so memory does not grow with the class."""
+    waiting = iter(work.items())
+    running: dict[Future[Graded], str] = {}
+    executor = ThreadPoolExecutor(jobs)
+    try:
+        while True:
+            running |= {
+                executor.submit(task): student for student, task in itertools.islice(waiting, 2 * jobs - len(running))
+            }
+            if not running:
+                return
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)
+
+
+def copy_bookkeeping(course: Course, assignment: str, student: str, step: str) -> None:
+    """Formgrader and the exchange look for the timestamp and the secret beside each stage's files."""
+    submitted, folder = (
+        course.folder("submitted", assignment, student),
+        course.folder(step, assignment, student),
+    )
+    for name in BOOKKEEPING if submitted.is_dir() else ():
+        source, target = submitted / name, folder / name
+        if not source.is_file() or source.is_symlink() or source.stat().st_size > 1000:
+            target.unlink(missing_ok=True)
+        elif not target.exists() or target.read_bytes() != source.read_bytes():
+            write_whole(target, source.read_bytes())

@@ -1,0 +1,1 @@
+"""Downloads from learning platforms, and the sheets that go back to them."""

@@ -1,0 +1,40 @@
+"""Write a new course folder."""
+
+import contextlib
+import shutil
+from pathlib import Path
+
+import course_assets
+
+from .errors import CourseError
+
+PACKAGE = Path(__file__).resolve().parent
+README = """# A course on feature importance
+
+    ficourse release                              # writes a zip of each lesson to uploads/
+    ficourse grade car_gini --from DOWNLOAD.zip   # writes grades, feedback and a report to exports/
+
+Start with [docs/class.md](docs/class.md). The lessons are in `source/`, and the settings in `nbgrader_config.py`.
+"""
+
+
+def write_course(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise CourseError(f"{folder} is not empty; name a new folder.")
+    # A wheel carries the template; a checkout is its own.
+    template = PACKAGE / "course_template" if (PACKAGE / "course_template").is_dir() else PACKAGE.parents[1]
+    litter = shutil.ignore_patterns("__pycache__", ".ipynb_checkpoints")
+    for origin in (template / "source", template / "docs", Path(course_assets.__file__).parent):
+        shutil.copytree(origin, folder / origin.name, ignore=litter)
+    for name in ("nbgrader_config.py", ".gitignore"):
+        shutil.copyfile(template / name, folder / name)
+    # Its last lines install ficourse from a checkout, which this folder is not.
+    environment = (template / "environment.yml").read_text(encoding="utf-8").partition("  - pip:")[0]
+    (folder / "environment.yml").write_text(environment, encoding="utf-8")
+    (folder / "README.md").write_text(README, encoding="utf-8")
+    for name in ("release", "autograded"):
+        (folder / name).mkdir()
+    # So that a source notebook imports this course's helpers. Without links it gets the installed ones.
+    for lesson in (folder / "source").iterdir():
+        with contextlib.suppress(OSError):
+            (lesson / "course_assets").symlink_to("../../course_assets", target_is_directory=True)

@@ -1,0 +1,233 @@
+"""Where each student stands now: the gradebook's marks, the engine's findings, and lateness."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from nbgrader.api import (
+    BaseCell,
+    Comment,
+    Grade,
+    Gradebook,
+    Notebook,
+    Student,
+    SubmittedAssignment,
+    SubmittedNotebook,
+)
+from nbgrader.preprocessors import AssignLatePenalties
+from sqlalchemy import select, update
+
+from . import store
+from .course import Course, log
+from .deadlines import parse_utc
+from .engine.model import (
+    GRADED,
+    MISSING,
+    NEEDS_A_LOOK,
+    REPAIRED,
+    UNREADABLE,
+    Master,
+    NotebookResult,
+    Result,
+    Verdict,
+)
+from .errors import CourseError
+from .lms.origins import Origin, load_origins
+
+
+@dataclass(frozen=True)
+class Item:
+    """Something that carries points."""
+
+    notebook: str
+    key: str
+    title: str
+    points: float
+    automatic: bool
+
+
+@dataclass
+class Mark:
+    item: Item
+    # None until somebody has marked it.
+    score: float | None
+    mistake: str
+    sentence: str
+
+
+@dataclass
+class Standing:
+    student: str
+    name: str
+    origin: Origin | None = None
+    submitted: bool = False
+    digest: str = ""
+    marks: list[Mark] = field(default_factory=list)
+    comments: dict[str, dict[str, str]] = field(default_factory=dict)
+    repairs: list[str] = field(default_factory=list)
+    looks: list[str] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    penalty: float = 0.0
+    seconds_late: float = 0.0
+
+    @property
+    def status(self) -> str:
+        if not self.submitted:
+            return MISSING
+        if self.unreadable and not self.is_final:
+            return UNREADABLE
+        return NEEDS_A_LOOK if self.looks or self.unreadable else REPAIRED if self.repairs else GRADED
+
+    @property
+    def has_score(self) -> bool:
+        return self.status not in (MISSING, UNREADABLE)
+
+    @property
+    def is_final(self) -> bool:
+        return bool(self.marks) and all(mark.score is not None for mark in self.marks)
+
+    @property
+    def raw_score(self) -> float:
+        return sum(mark.score or 0 for mark in self.marks)
+
+    @property
+    def score(self) -> float:
+        return self.raw_score - self.penalty
+
+    @property
+    def automatic_score(self) -> float:
+        """With its share of the late penalty taken off."""
+        automatic = sum(mark.score or 0 for mark in self.marks if mark.item.automatic)
+        return automatic * self.score / self.raw_score if self.penalty else automatic
+
+    @property
+    def notes(self) -> list[str]:
+        untouched = bool(self.marks) and all(m.mistake.endswith(".not_started") for m in self.marks if m.item.automatic)
+        late = [f"{self.seconds_late / 3600:.1f} hours late, penalty {self.penalty:g}."] if self.seconds_late else []
+        blank = ["No exercise was started."] if untouched and not self.raw_score else []
+        return self.unreadable + self.looks + late + blank + self.repairs
+
+
+def items_of(masters: list[Master]) -> list[Item]:
+    """Each is named after the heading above it."""
+    found = []
+    for master in masters:
+        heading = ""
+        for cell in master.cells:
+            if cell.role == "prose":
+                heading = [heading, *re.findall(r"(?m)^#+ +(.+?)(?: *\([^()]*points?\))? *$", cell.source)][-1]
+            if cell.nbgrader.get("grade") or cell.nbgrader.get("task"):
+                found.append((master.name, heading, cell))
+    shared = Counter(heading for _, heading, _ in found)
+    items = []
+    for notebook, heading, cell in found:
+        label = cell.key.removeprefix("test_").replace("_", " ")
+        title = f"{heading} ({label})" if heading and shared[heading] > 1 else heading or label
+        items.append(Item(notebook, cell.key, title, float(cell.nbgrader["points"]), cell.role == "test"))
+    return items
+
+
+def standings(course: Course, assignment: str, masters: list[Master]) -> list[Standing]:
+    """Also brings the gradebook's timestamps and penalties up to date, since marks and due dates change."""
+    origins, items = load_origins(course, assignment), items_of(masters)
+    policy = AssignLatePenalties(config=course.config).plugin_class(config=course.config, log=log.getChild("nbgrader"))
+    with course.gradebook() as gradebook:
+        results = store.load_results(gradebook, assignment)
+        book = _Book(gradebook, assignment)
+        everyone = []
+        for student, first, last in gradebook.db.execute(
+            select(Student.id, Student.first_name, Student.last_name)
+        ).all():
+            # A platform's students of another assignment are not missing from this one.
+            if student in results or student in origins or not origins:
+                standing = Standing(student, " ".join(filter(None, (first, last))), origins.get(student))
+                if student in results:
+                    _add_result(standing, *results[student], items, book)
+                    _add_lateness(standing, _timestamp(course, assignment, standing, book), book, policy)
+                everyone.append(standing)
+        gradebook.db.commit()
+    return sorted(everyone, key=lambda standing: standing.student)
+
+
+class _Book:
+    """One assignment's rows, fetched with one query for each table."""
+
+    def __init__(self, gradebook: Gradebook, assignment: str) -> None:
+        found = gradebook.find_assignment(assignment)
+        self.session, self.duedate = gradebook.db, found.duedate
+        self.submissions = {row.student_id: row for row in found.submissions}
+
+        def rows(*columns: Any, table: Any = None) -> Any:
+            query = select(SubmittedAssignment.student_id, Notebook.name, *columns).select_from(SubmittedAssignment)
+            query = query.join(SubmittedAssignment.notebooks).join(SubmittedNotebook.notebook)
+            if table is not None:
+                query = query.join(table, table.notebook_id == SubmittedNotebook.id).join(
+                    BaseCell, BaseCell.id == table.cell_id
+                )
+            return self.session.execute(query.where(SubmittedAssignment.assignment_id == found.id))
+
+        scores = rows(BaseCell.name, Grade.auto_score, Grade.manual_score, Grade.extra_credit, table=Grade)
+        self.grades = {tuple(row[:3]): row[3:] for row in scores}
+        self.penalties = {
+            tuple(row[:2]): row[2:] for row in rows(SubmittedNotebook.id, SubmittedNotebook.late_submission_penalty)
+        }
+        self.comments: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
+        for student, notebook, key, comment in rows(BaseCell.name, Comment.manual_comment, table=Comment):
+            if comment:
+                self.comments[student].setdefault(notebook, {})[key] = comment
+
+
+def _add_result(standing: Standing, digest: str, result: Result, items: list[Item], book: _Book) -> None:
+    standing.submitted, standing.digest = True, digest
+    standing.repairs, standing.looks, standing.unreadable = result.repairs, result.looks, result.unreadable
+    standing.comments = book.comments[standing.student]
+    for item in items:
+        notebook = result.notebooks.get(item.notebook, NotebookResult())
+        auto, manual, extra = book.grades[standing.student, item.notebook, item.key]
+        score = auto if manual is None else manual
+        verdict = notebook.verdicts.get(item.key, Verdict(0))
+        sentence = "No response." if item.key in notebook.blank_answers and manual is None else verdict.sentence
+        standing.marks.append(Mark(item, None if score is None else score + (extra or 0), verdict.mistake, sentence))
+        if item.key in notebook.reopened and manual is None:
+            standing.looks.append(
+                f"`{item.key}` has changed, so its mark of {notebook.reopened[item.key]:g} was reopened."
+            )
+
+
+def _timestamp(course: Course, assignment: str, standing: Standing, book: _Book) -> datetime | None:
+    folder = course.folder("submitted", assignment, standing.student)
+    path, origin = folder / "timestamp.txt", standing.origin
+    if not folder.is_dir():
+        return book.submissions[standing.student].timestamp
+    if path.is_file() and not path.is_symlink():
+        try:
+            with path.open(encoding="utf-8", errors="replace") as file:
+                return parse_utc(file.read(100))
+        except CourseError as error:
+            standing.looks.append(f"Lateness is unknown. In timestamp.txt: {error}")
+    elif origin and origin.late:
+        standing.looks.append("Canvas says LATE, but not by how much. No penalty was applied.")
+    elif origin and book.duedate and origin.platform in ("Moodle", "Blackboard"):
+        need = "give Moodle's worksheet with --sheet, in English, and " * (origin.platform == "Moodle")
+        standing.looks.append(f"Lateness is unknown: {need}set c.Grading.timezone.")
+    return None
+
+
+def _add_lateness(standing: Standing, timestamp: datetime | None, book: _Book, policy: Any) -> None:
+    submission = book.submissions[standing.student]
+    submission.timestamp = timestamp
+    standing.seconds_late = submission.total_seconds_late if book.duedate else 0
+    for notebook in dict.fromkeys(mark.item.notebook for mark in standing.marks):
+        score = sum(mark.score or 0 for mark in standing.marks if mark.item.notebook == notebook)
+        asked = (
+            policy.late_submission_penalty(standing.student, score, standing.seconds_late)
+            if standing.seconds_late
+            else None
+        )
+        penalty = None if asked is None else round(min(max(asked, 0), score), 4)
+        standing.penalty += penalty or 0
+        row, recorded = book.penalties[standing.student, notebook]
+        if recorded != penalty:
+            book.session.execute(update(SubmittedNotebook).filter_by(id=row).values(late_submission_penalty=penalty))

@@ -1,0 +1,153 @@
+"""Read a GeoSphere reply or export into unbroken days, or say what is wrong with it."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any
+
+import pandas as pd
+from dateutil import parser
+
+from ..errors import CourseError
+from ..files import parse_number, parse_table, plain
+
+# Wide enough for any station in Austria; narrow enough to catch codes such as -999 and lost decimal marks.
+RANGES = {
+    "tlmax": (-60, 60),
+    "tlmin": (-60, 60),
+    "p_mittel": (500, 1100),
+    "rf_mittel": (0, 100),
+    "so_h": (0, 24),
+    "rr": (-1, 1000),
+}
+COLUMNS = list(RANGES)
+MIN_DAYS, MAX_DAYS = 90, 40_000
+DATE_TITLES = ("time", "date", "datum", "timestamp", "day")
+GAPS = ("", "na", "n/a", "nan", "null", "none", "-", "#n/a")
+
+
+@dataclass
+class Observations:
+    weather: pd.DataFrame
+    station: str
+
+
+def parse(text: str) -> Observations:
+    is_json = text.lstrip("\ufeff \t\r\n").startswith(("{", "["))
+    dates, values, stations = _from_json(text) if is_json else _from_csv(text)
+    if len(stations) > 1:
+        raise CourseError(f"it holds several stations ({_some(sorted(stations))}); export just one")
+    if missing := [column for column in COLUMNS if column not in values]:
+        raise CourseError(f"it has no column {', '.join(missing)}; export all of {', '.join(COLUMNS)}")
+    if len(dates) > MAX_DAYS:
+        raise CourseError(f"it has more than {MAX_DAYS} rows; export daily values for fewer years")
+    days = _days(dates)
+    columns = {name: [_value(name, *pair) for pair in zip(days, values[name], strict=True)] for name in COLUMNS}
+    weather = pd.DataFrame(columns, pd.DatetimeIndex(days, name="date"), dtype=float).sort_index()
+    _require_unbroken(weather)
+    station = "".join(stations)
+    return Observations(weather, station if station.isdecimal() else "")
+
+
+def _from_json(text: str) -> tuple[list[str], dict[str, list[Any]], set[str]]:
+    try:
+        reply = json.loads(text.lstrip("\ufeff"))
+        stations = {str(feature["properties"].get("station", "")) for feature in reply["features"]}
+        parameters = reply["features"][0]["properties"]["parameters"]
+        values = {name.lower(): list(parameter["data"]) for name, parameter in parameters.items()}
+        dates = [str(stamp) for stamp in reply["timestamps"]]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise CourseError(
+            f"it is not a whole GeoSphere reply ({type(error).__name__}: {error}); get it again"
+        ) from None
+    if uneven := [name for name in COLUMNS if len(values.get(name, dates)) != len(dates)]:
+        raise CourseError(f"{uneven[0]} does not have one value for each day; get it again")
+    return dates, values, stations
+
+
+def _from_csv(text: str) -> tuple[list[str], dict[str, list[Any]], set[str]]:
+    known = {plain(name) for name in (*COLUMNS, *DATE_TITLES)}
+
+    def find_header(rows: list[list[str]]) -> int | None:
+        return next((number for number, row in enumerate(rows) if len(known & set(map(plain, row))) >= 2), None)
+
+    table = parse_table(text, find_header)
+    if table is None or not (date_titles := [title for title in DATE_TITLES if title in table.titles]):
+        raise CourseError(f"no row names a time column and {', '.join(COLUMNS)}; give a GeoSphere CSV or JSON file")
+    titles, rows = table.titles, []
+    if twice := [name for name in COLUMNS if titles.count(plain(name)) > 1]:
+        raise CourseError(f"it has two columns called {twice[0]}; remove one")
+    for number, row in enumerate(table.rows[table.header + 1 :], table.header + 2):
+        if any(cell.strip() for cell in row[len(titles) :]):
+            raise CourseError(f"row {number} has more values than the header; save it with semicolons between values")
+        # Empty rows, a repeated header and a remark below the table hold no day.
+        cells = dict(zip(titles, (cell.strip().strip('"') for cell in row), strict=False))
+        if (
+            any(parse_number(cells.get(plain(name), "")) is not None for name in COLUMNS)
+            or cells.get(date_titles[0], "")[:1].isdigit()
+        ):
+            rows.append(cells)
+    values = {name: [row.get(plain(name), "") for row in rows] for name in COLUMNS if plain(name) in titles}
+    return [row.get(date_titles[0], "") for row in rows], values, {row.get("station", "") for row in rows}
+
+
+def _days(texts: list[str]) -> list[date]:
+    """Of day-first and month-first, only one reading of 90 days in a row can be unbroken."""
+    readings, unread = [], ""
+    for day_first in (True, False):
+        try:
+            readings.append([_day(unread := text, day_first) for text in texts])
+        except (ValueError, OverflowError):
+            continue
+        if all(re.match(r"\d{4}", text) for text in texts):
+            break
+    if not readings:
+        raise CourseError(f"{unread[:40]!r} is not a date; write dates as 2024-01-31")
+    return min(readings, key=lambda days: max(days, default=date.min) - min(days, default=date.min))
+
+
+def _day(text: str, day_first: bool) -> date:
+    if re.fullmatch(r"\d{5}([.,]0*)?", text):
+        return date(1899, 12, 30) + timedelta(int(text[:5]))  # a spreadsheet's day number
+    if re.match(r"\d{4}-\d\d-\d\d", text):
+        return date.fromisoformat(text[:10])
+    if len(re.findall(r"\d+|[^\W\d]{3,}", text)) < 3 and not re.fullmatch(r"\d{8}", text):
+        raise ValueError("a part is missing, and dateutil would take it from today")
+    return parser.parse(text, dayfirst=day_first and not re.match(r"\d{4}", text), ignoretz=True).date()
+
+
+def _value(column: str, day: date, raw: Any) -> float | None:
+    if str(raw).lower() in GAPS:
+        return None
+    value, (low, high) = parse_number(str(raw)), RANGES[column]
+    if value is None or not low <= value <= high:
+        raise CourseError(f"{column} on {day} is {str(raw)[:40]!r}, not a number from {low} to {high}; correct it")
+    return value
+
+
+def _require_unbroken(weather: pd.DataFrame) -> None:
+    days = weather.index
+    if days.has_duplicates:
+        raise CourseError(f"{_some(days[days.duplicated()].date)} occurs twice; export one row per day")
+    for column in COLUMNS:
+        if weather[column].isna().any():
+            raise CourseError(
+                f"{column} has no value on {_some(days[weather[column].isna()].date)}; choose days with no gap"
+            )
+    if len(jumps := days[:-1][(days[1:] - days[:-1]).days > 1]):
+        raise CourseError(
+            f"there is a gap at {_some(day + timedelta(1) for day in jumps.date)}; choose days with no gap"
+        )
+    if len(days) < MIN_DAYS:
+        raise CourseError(f"it has {len(days)} days; the lesson needs at least {MIN_DAYS} in a row")
+    clean = weather.assign(rr=weather["rr"].clip(lower=0))
+    for column in COLUMNS:
+        if clean[column].iloc[1:-2].nunique() == 1:
+            raise CourseError(f"{column} never changes, so it cannot be standardised; choose another station or period")
+
+
+def _some(items: Iterable[Any]) -> str:
+    listed = [str(item)[:40] for item in items]
+    return ", ".join(listed[:4]) + (f" and {len(listed) - 4} more" if len(listed) > 4 else "")

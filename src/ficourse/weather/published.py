@@ -1,0 +1,68 @@
+"""The published experiment, and its figures for Krems 2024.
+
+They are from the "feature importance" demo of the Dictionary of Applied Machine Learning
+(Jung, Olioumtsevits, Schnoor; dictionaryofml.org; CC BY 4.0).
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+STATION, YEAR = "3805", 2024
+KREMS = "Krems 2024"
+FIGURES: dict[str, Any] = {
+    "1 January": [9.6, 2.6, 988.3, 67.0, 4.0, 0.0],
+    "1 February": [10.4, -3.8],
+    "rows": 364,
+    "loss": 8.78,
+    "label variance": 84.59,
+    "largest weight": ["tlmax today", 8.60],
+    "smallest weight": ["tlmin today", 0.02],
+    "score of the largest": 147.21,
+    "score of the smallest": 0.00,
+    "top three scores within 0.1 of their weights": True,
+}
+
+
+def figures(weather: pd.DataFrame) -> dict[str, Any]:
+    """The same figures for any record that starts on 1 January."""
+    days = weather.assign(rr=weather["rr"].clip(lower=0)).to_numpy()
+    X, y = np.hstack([days[1:-1], days[:-2]]), days[2:, 0]
+    Z = (X - X.mean(axis=0)) / X.std(axis=0)
+    weights = np.linalg.lstsq(Z, y - y.mean())[0]
+    errors, rng = y - y.mean() - Z @ weights, np.random.default_rng(0)
+    scores = np.array(
+        [
+            np.mean([(errors + weight * (z - rng.permutation(z))) ** 2 - errors**2 for _ in range(20)])
+            for weight, z in zip(weights, Z.T, strict=True)
+        ]
+    )
+    names = [f"{column} {day}" for day in ("today", "day before") for column in weather.columns]
+    order = np.argsort(-abs(weights))
+    first, last, top = order[0], order[-1], order[:3]
+
+    def rounded(value: Any) -> float:
+        return round(float(value), 2)
+
+    found = [
+        days[0].tolist(),
+        days[31, :2].tolist(),
+        len(y),
+        rounded(np.mean(errors**2)),
+        rounded(y.var()),
+        [names[first], rounded(abs(weights[first]))],
+        [names[last], rounded(abs(weights[last]))],
+        rounded(scores[first]),
+        rounded(scores[last]),
+        bool((abs(np.sqrt(scores[top].clip(0) / 2) - abs(weights[top])) <= 0.1).all()),
+    ]
+    return dict(zip(FIGURES, found, strict=True))
+
+
+def differences(weather: pd.DataFrame) -> list[str]:
+    return [
+        f"{name} is {value} (published: {FIGURES[name]})"
+        for name, value in figures(weather).items()
+        if value != FIGURES[name]
+    ]

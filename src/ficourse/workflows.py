@@ -1,0 +1,143 @@
+"""The commands that join several steps."""
+
+import contextlib
+from collections import Counter
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+
+from . import store
+from .course import Course, log
+from .engine.launcher import Server
+from .engine.model import GRADED
+from .errors import CourseError
+from .exports import export, exported_score
+from .feedback import write_feedback
+from .generating import generate, write_upload
+from .grading import current_release, grade
+from .lms.downloads import open_download
+from .lms.importing import import_download, update_roster
+from .lms.sheets import load_sheet
+from .standings import Standing, items_of, standings
+
+WHOLE_TABLE_UP_TO = 40
+
+
+def install_weather(course: Course, file: Path | None, practice: bool, replace: bool = False) -> None:
+    from .weather import install
+
+    course.require(install.LESSON)
+    record = (
+        install.practice_record()
+        if practice
+        else install.record_from_file(file)
+        if file
+        else install.record_from_archive()
+    )
+    install.install(course, record, replace)
+    log.info("\n".join([f"Installed: {record.name}, {len(record.weather)} days.", *record.remarks]))
+
+
+def release(course: Course, practice: bool) -> None:
+    from .weather import install
+
+    if install.LESSON in course.assignments():
+        if practice or install.installed_name(course) in ("", install.PRACTICE):
+            install_weather(course, None, practice)
+        log.info(f"The weather lesson runs on: {install.installed_name(course)}.")
+    for assignment in course.assignments():
+        proof = generate(course, assignment, blanks_must_fail=True)
+        log.info(f"Released {assignment}: {proof}. Upload {_shown(write_upload(course, assignment))}")
+
+
+@dataclass(frozen=True)
+class GradeOptions:
+    download: Path | None = None
+    sheet: Path | None = None
+    column: str | None = None
+    jobs: int | None = None
+    force: bool = False
+    automatic_only: bool = False
+
+
+def grade_class(course: Course, assignment: str, options: GradeOptions, server: Server | None = None) -> None:
+    course.require(assignment)
+    with course.lock(assignment):
+        sheet = load_sheet(course, assignment, options.sheet, options.column)
+        if options.download:
+            notebooks = [path.stem for path in course.folder("source", assignment).glob("*.ipynb")]
+            with open_download(options.download, [*notebooks, assignment]) as download:
+                import_download(course, assignment, download)
+        if not (students := course.submitters(assignment)):
+            raise CourseError(
+                f"There are no submissions of {assignment}; give a download with --from, or run `nbgrader collect`."
+            )
+        update_roster(course, assignment, sheet)
+        before = {}
+        with course.gradebook() as gradebook:
+            if earlier := store.load_release(gradebook, assignment):
+                before = {s.student: s.raw_score for s in standings(course, assignment, earlier.masters) if s.has_score}
+        current = current_release(course, assignment, regenerate=True)
+        fresh = grade(course, assignment, current, students, options.force, options.jobs, server)
+        everyone = standings(course, assignment, current.masters)
+        for standing in everyone:
+            if standing.submitted:
+                write_feedback(course, assignment, current.masters, standing, options.force)
+        folder, remarks = export(course, assignment, current.masters, everyone, sheet, options.automatic_only)
+
+    log.info(_table(everyone, sum(item.points for item in items_of(current.masters))))
+    counts = ", ".join(f"{count} {status}" for status, count in Counter(s.status for s in everyone).items())
+    log.info(f"{assignment}: {counts}. Ran {len(fresh)}; {len(students) - len(fresh)} were up to date.")
+    changes = [
+        f"{s.student}: {before[s.student]:g} -> {s.raw_score:g}"
+        for s in everyone
+        if before.get(s.student, s.raw_score) != s.raw_score
+    ]
+    if changes or (options.force and before):
+        log.info("\n  ".join(["Scores that changed:", *changes]) if changes else "No score changed.")
+    if held := [s.student for s in everyone if s.submitted and exported_score(s, options.automatic_only) is None]:
+        names = ", ".join(held[:WHOLE_TABLE_UP_TO]) + (
+            " and others (see grades.csv)" if held[WHOLE_TABLE_UP_TO:] else ""
+        )
+        advice = "" if options.automatic_only else " Mark in Formgrader and run this again, or export with --auto-only."
+        log.info(f"Not final, so left empty in the exports ({len(held)}): {names}.{advice}")
+    for remark in remarks:
+        log.warning(remark)
+    log.info(f"In {_shown(folder)}: {', '.join(sorted(path.name for path in folder.glob('[!.]*')))}")
+
+
+def _table(everyone: list[Standing], most: float) -> str:
+    listed = [s for s in everyone if s.status != GRADED or len(everyone) <= WHOLE_TABLE_UP_TO]
+    width = max(len(standing.student) for standing in everyone)
+    lines = [f"\n{'student':<{width}}  {f'of {most:g}':>6}  status"]
+    for standing in listed:
+        score = f"{round(standing.score, 2):g}{' ' if standing.is_final else '*'}" if standing.has_score else "- "
+        lines.append(
+            f"{standing.student:<{width}}  {score:>6}  {standing.status:<12}  {' '.join(standing.notes)}".rstrip()
+        )
+    if others := [s.score for s in everyone if s.status == GRADED and len(everyone) > WHOLE_TABLE_UP_TO]:
+        lines.append(f"and {len(others)} graded as they came, with a mean of {sum(others) / len(others):.1f}")
+    if any(standing.has_score and not standing.is_final for standing in listed):
+        lines.append("* a written answer is still to be marked")
+    return "\n".join(lines) + "\n"
+
+
+def extend(course: Course, assignment: str, student: str, extension: timedelta) -> None:
+    with course.gradebook() as gradebook:
+        if not any(known.name == assignment and known.duedate for known in gradebook.assignments):
+            raise CourseError(
+                f"There is no due date; set one with `nbgrader db assignment add {assignment} --duedate ...`."
+            )
+        if student not in {known.id for known in gradebook.students} | set(course.submitters(assignment)):
+            raise CourseError(f"There is no student {student!r}; use an id from grades.csv.")
+        gradebook.update_or_create_student(student)
+        submission = gradebook.update_or_create_submission(assignment, student, extension=extension or None)
+        log.info(
+            f"For {student}, {assignment} is due at {submission.duedate} UTC. Run `ficourse grade {assignment}` to apply it."
+        )
+
+
+def _shown(path: Path) -> Path:
+    with contextlib.suppress(ValueError):
+        return path.relative_to(Path.cwd())
+    return path
