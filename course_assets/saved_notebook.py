@@ -1,17 +1,13 @@
 """Compare the notebook on disk, which is what gets graded, with what is running."""
 
 import ast
-import contextlib
 import inspect
 import json
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from IPython.core.inputtransformer2 import TransformerManager
-
+from .history import last_definition, names_bound, parse
 from .probing import Namespace
 
 
@@ -23,34 +19,15 @@ def submission_warnings(lesson: str, answers: list[str], namespace: Namespace) -
         yield f"the saved notebook could not be read. Save it as {lesson}.ipynb in the lesson's folder."
         return
     sources = [(cell["cell_type"], "".join(cell["source"])) for cell in cells]
+    saved = [parse(text) for kind, text in sources if kind == "code"]
+    saved_code = {ast.dump(tree) for tree in saved}
+    last_run = {name: last_definition(name, namespace) for name in answers}
+    if differing := [name for name, tree in last_run.items() if tree and ast.dump(tree) not in saved_code]:
+        yield f"what is saved is not what was checked, for {', '.join(differing)}. Run those cells, then save."
     if any(kind == "markdown" and text.strip() == "YOUR ANSWER HERE" for kind, text in sources):
         yield "the written answer is empty in the saved notebook."
-    code = [text for kind, text in sources if kind == "code"]
-    defined = {name for text in code for name in _names_bound(text)}
+    defined = {name for tree in saved for name in names_bound(tree)}
     for name in answers:
-        function = namespace.get(name)
-        if inspect.isfunction(function):
-            if not any(inspect.getsource(function).strip() in text for text in code):
-                yield f"the saved notebook does not hold the `{name}` that was checked. Run its cell, then save."
-            for missing in sorted(inspect.getclosurevars(function).globals.keys() - defined):
+        if inspect.isfunction(function := namespace.get(name)) and name not in differing:
+            for missing in sorted(inspect.getclosurevars(function).globals.keys() - defined - {"display"}):
                 yield f"`{name}` uses `{missing}`, which no saved cell defines. It will fail after a restart."
-    for cell in cells:
-        if cell["cell_type"] == "code" and cell["metadata"].get("nbgrader", {}).get("solution"):
-            for name in re.findall(r"^(\w+) = \.\.\.", "".join(cell["source"]), re.MULTILINE)[:1]:
-                if namespace.get(name, ...) is not ...:
-                    yield f"`{name}` is still blank in the saved notebook. Fill in its own cell, then save."
-
-
-def _nodes(source: str) -> Iterator[Any]:
-    with contextlib.suppress(SyntaxError):
-        yield from ast.walk(ast.parse(TransformerManager().transform_cell(source)))
-
-
-def _names_bound(source: str) -> Iterator[str]:
-    for node in _nodes(source):
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            yield node.id
-        elif isinstance(node, ast.alias):
-            yield (node.asname or node.name).split(".")[0]
-        elif isinstance(node, (ast.FunctionDef, ast.ClassDef)):
-            yield node.name

@@ -4,6 +4,7 @@ import textwrap
 
 COMMON_MISTAKES = {
     "not_started": "Fill in every ... in the answer cell, run that cell, then run this check again.",
+    "unfinished": "There is still a ... to fill in.",
     "not_defined": "Your answer is not defined. Run its cell, and mend any error that it shows.",
     "no_return": "Your function returns None. Printing a result shows it to you, but only `return` hands it on.",
     "raised": "Your code stopped with an error.",

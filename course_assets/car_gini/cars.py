@@ -41,11 +41,15 @@ def node_table(tree: DecisionTreeClassifier, columns: Iterable[str]) -> pd.DataF
 
 
 def _refuse(*_: Any, **__: Any) -> Any:
-    raise PermissionError("scikit-learn's own importances are sealed in this exercise")
+    raise PermissionError("scikit-learn's own importances are blocked in this exercise")
 
 
 class SealedTree(DecisionTreeClassifier):
     feature_importances_ = property(_refuse)
+
+    def __getattr__(self, name: str) -> Any:
+        advice = f"; did you mean tree.tree_.{name}?" if hasattr(vars(self).get("tree_"), name) else ""
+        raise AttributeError(f"a tree has no attribute {name!r}{advice}")
 
     def __str__(self) -> str:
         names = [

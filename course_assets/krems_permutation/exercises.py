@@ -18,6 +18,10 @@ EXERCISES = [
             "rain_code_kept": "Negative rain is still in the table. It is a code for a dry day, not an amount.",
             "one_code_only": "You replace -1 but not -0.1. Every negative `rr` means a dry day.",
             "dry_days_dropped": "The dry days are gone. They are real days: keep them, and mend only the code.",
+            "dry_days_blank": "The dry days' rain became NaN. It should be 0.",
+            "real_rain_lost": "The rain of the wet days is gone. Change only the negative values.",
+            "code_made_positive": "A code of -1 became 1 mm of rain, but it means that none fell.",
+            "today_is_tomorrow": "Your 'today' is the day of the label, so the answer has leaked into the features.",
             "frost_clipped": "Negative temperatures became 0 too. Only in the rain column is a minus sign a code.",
             "label_is_today": "Your label is today's maximum, which is also a feature. Nothing is left to forecast.",
             "wraps_round": "The lag wraps round: the first day got the last day as its day before.",
@@ -40,6 +44,7 @@ EXERCISES = [
             "no_axis": "You used one mean and one deviation for the whole table. Each column needs its own.",
             "variance": "You divided by the variance, which is in squared units.",
             "not_centred": "The spread is right, but the columns do not have mean 0.",
+            "brackets": "Only the means get divided. Division comes before subtraction, unless you use brackets.",
             "not_scaled": "The columns have mean 0, but they keep their own spread.",
         },
     ),
@@ -60,6 +65,8 @@ EXERCISES = [
             "root_error": "The fit is right, but your loss is the root of the mean squared error.",
             "summed_error": "The fit is right, but your loss is a sum, so it grows with the number of rows.",
             "absolute_error": "The fit is right, but your loss averages absolute errors, not squared ones.",
+            "squared_mean": "Your loss is 0: you average the errors before squaring, so they cancel.",
+            "loss_without_intercept": "The fit is right, but the forecasts in your loss leave out the intercept.",
             "broadcast": "Shapes (n, 1) and (n,) were subtracted. That compares every forecast with every label.",
         },
     ),
@@ -88,7 +95,10 @@ EXERCISES = [
             "`X[:, j]` is column j, and `rng.permutation` returns a shuffled copy of what you give it.",
         ),
         mistakes=SHUFFLING_MISTAKES
-        | {"other_loss": "Your shuffles are right, but the loss is not the mean squared error."},
+        | {
+            "other_loss": "Your shuffles are right, but the loss is not the mean squared error.",
+            "against_forecasts": "You compare the new forecasts with the old ones. A loss compares them with y.",
+        },
     ),
     Exercise(
         "published_protocol",
@@ -96,7 +106,7 @@ EXERCISES = [
         probes.published_protocol,
         hints=("Your method is fine if the check above passes. Compare your loops with the four protocol rules.",),
         mistakes={
-            "own_generator": "A valid shuffle, but not from the `rng` passed in. Do not make or reseed a generator.",
+            "own_generator": "A valid shuffle, but not from the `rng` passed in. Use neither np.random nor a new one.",
             "other_stream": "A valid shuffle, but `rng.choice` draws other numbers than the protocol's call.",
             "loops_swapped": "A valid method, but the protocol finishes all rounds of one column before the next.",
             "reshuffled": "A valid method, but the protocol shuffles the original column in every round.",
@@ -118,7 +128,11 @@ EXERCISES = [
             "factor_squared": "Too large: the constant in front of the weight got squared with it.",
         },
     ),
-    concept_question("agreement_choice", "Question A, two scores agree", "What did you need to know in Exercise 6?"),
+    concept_question(
+        "agreement_choice",
+        "Question A, two scores agree",
+        "For each option: could the figure look different if it were false?",
+    ),
     Exercise(
         "drop_and_refit",
         "Exercise 7, drop and refit",

@@ -26,17 +26,21 @@ SIX_DAYS = pd.DataFrame(
 FIVE_ROWS = np.array([[1.0, 10.0], [2.0, 30.0], [4.0, 20.0], [6.0, 60.0], [12.0, 30.0]])
 FIVE_LABELS = np.array([21.0, 14.0, 27.0, 12.0, 40.0])
 
-TWELVE_ROWS = np.column_stack([np.arange(12.0), np.arange(12.0) * 5 % 12, np.arange(12.0) * 7 % 13])
-# The model has the last weight's sign wrong, so shuffling that column helps and its score is negative.
-TWELVE_LABELS = TWELVE_ROWS @ [2.0, 1.0, -3.0]
-MODEL = LinearForecast(np.array([2.0, 1.0, 0.5]), -20.0)
+# The columns are uncorrelated and the model has the last weight's sign wrong, so with any
+# shuffles the first two scores are positive and the last is negative.
+TWELVE_ROWS = np.column_stack(
+    [np.arange(1.0, 13), [5, 9, 11, 7, 1, 4, 3, 12, 2, 10, 8, 6], [6, 11, 3, 9, 5, 1, 12, 7, 4, 2, 8, 10]]
+)
+TWELVE_LABELS = TWELVE_ROWS @ [3.0, 2.0, -1.5]
+MODEL = LinearForecast(np.array([3.0, 2.0, 0.5]), -12.0)
 ROUNDS = 4
 
 
 def _read_table(result: Any) -> Parts:
     parts = {name: numbers(value) for name, value in unpack(result, "X", "y").items()}
     if np.isnan(parts["X"]).any() or np.isnan(parts["y"]).any():
-        raise Mistake("edge_days_kept")
+        only_rain = np.shape(parts["X"])[1:] == (12,) and not np.isnan(np.delete(parts["X"], [5, 11], axis=1)).any()
+        raise Mistake("dry_days_blank" if only_rain and not np.isnan(parts["y"]).any() else "edge_days_kept")
     return parts
 
 
@@ -44,7 +48,7 @@ def _read_fit(result: Any) -> Parts:
     weights, intercept, loss = map(numbers, unpack(result, "weights", "intercept", "loss").values())
     if np.size(weights) == FIVE_ROWS.shape[1] + 1:
         raise Mistake("intercept_in_weights")
-    return {"weights": weights, "intercept": intercept, "loss": loss}
+    return {"weights": weights, "intercept": np.squeeze(intercept).tolist(), "loss": np.squeeze(loss).tolist()}
 
 
 def _read_ranking(result: Any) -> Parts:
@@ -70,7 +74,7 @@ rank_by_weight = calls(
     _read_ranking,
     {"names": ["sun", "rain", "wind", "fog", "snow"], "weights": np.array([0.5, -3.0, -0.1, 2.0, -1.0])},
 )
-expected_scores = calls("expected_scores", _read_scores, {"weights": np.array([3.0, -1.5, 0.0])})
+expected_scores = calls("expected_scores", _read_scores, {"weights": np.array([1.7, -0.6, 2.9])})
 drop_and_refit = calls(
     "drop_and_refit",
     _read_scores,
@@ -92,8 +96,10 @@ def permutation_importance(namespace: Namespace) -> list[Trial]:
         np.sqrt(after).mean(axis=1) - np.sqrt(before),
         abs(errors).mean(axis=(1, 2)) - abs(unshuffled).mean(),
         (after.mean(axis=1) - before) * len(y),
+        (errors.mean(axis=2) ** 2).mean(axis=1) - unshuffled.mean() ** 2,
     ]
-    judge_scores(scores, after, before, harm=1, other_loss=other_losses)
+    shifts = ((errors - unshuffled) ** 2).mean(axis=(1, 2))
+    judge_scores(scores, after, before, 1, other_loss=other_losses, against_forecasts=[shifts, shifts - before])
     return []
 
 

@@ -132,9 +132,7 @@ def extend(course: Course, assignment: str, student: str, extension: timedelta) 
             raise CourseError(f"There is no student {student!r}; use an id from grades.csv.")
         gradebook.update_or_create_student(student)
         submission = gradebook.update_or_create_submission(assignment, student, extension=extension or None)
-        log.info(
-            f"For {student}, {assignment} is due at {submission.duedate} UTC. Run `ficourse grade {assignment}` to apply it."
-        )
+        log.info(f"For {student}, it is now due at {submission.duedate} UTC. Run `ficourse grade {assignment}` again.")
 
 
 def _shown(path: Path) -> Path:

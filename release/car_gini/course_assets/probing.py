@@ -88,8 +88,8 @@ def _is_blank(value: Any) -> bool:
 
 
 def _students_line(error: Exception) -> str:
-    """The error, under the last line of a notebook cell on the way to it."""
+    """The error, under the lines of the notebook's cells that led to it."""
     frames = zip(traceback.walk_tb(error.__traceback__), traceback.extract_tb(error.__traceback__), strict=True)
     own = [line for (frame, _), line in frames if frame.f_globals.get("__name__") == "__main__"]
-    place = f"Line {own[-1].lineno} of your cell, in {own[-1].name}:\n    {own[-1].line}\n" if own else ""
-    return f"{place}{type(error).__name__}: {error}"
+    places = [f"Line {line.lineno} of the cell with {line.name}:\n    {line.line}\n" for line in own[:3]]
+    return f"{''.join(places)}{type(error).__name__}: {error}"

@@ -17,7 +17,8 @@ SHUFFLING_MISTAKES = {
     "whole_rows": "You shuffle whole rows, so every feature loses its link to the label at once.",
     "not_restored": "Earlier columns are still shuffled when you score a later one. Start each round afresh.",
     "zeroed": "You replace the column by a constant. A shuffle keeps the values and changes only their order.",
-    "with_replacement": "The column is drawn with replacement, or from other values. Each value must occur once.",
+    "shuffle_returns_none": "The column became NaN. `rng.shuffle` works in place, and returns None.",
+    "with_replacement": "Your new values are not the old ones reordered. Drawn with replacement, or from elsewhere?",
     "reseeded": "Every round uses the same shuffle. Is a generator being made afresh inside a loop?",
     "wrong_rounds": "Each feature should be shuffled `rounds` times.",
     "no_baseline": "These are the results after shuffling. The score is how far they moved from the unshuffled one.",
@@ -59,6 +60,8 @@ class Watcher:
                 raise Mistake("whole_rows" if same_rows(table, X) else "not_restored")
             for index in changed:
                 new, old = table[:, groups[index]], X[:, groups[index]]
+                if np.isnan(new).all():
+                    raise Mistake("shuffle_returns_none")
                 if (new == new[0]).all():
                     raise Mistake("zeroed")
                 if not same_rows(new, old):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .probing import Namespace, Parts, Probe, Trial, answer, close
 from .verdicts import Mistake
@@ -20,6 +21,8 @@ class Exercise:
     builds_on: str = ""
     # Concept questions are marked after submission; otherwise four tries would answer them.
     marked_later: bool = False
+    # A variable that the answer cell defines, if it has none of the exercise's name.
+    variable: str = ""
 
 
 def concept_question(name: str, title: str, hint: str) -> Exercise:
@@ -53,8 +56,9 @@ def judge(trials: list[Trial], known: dict[str, list[Parts]]) -> None:
         raise Mistake("unknown")
     trial, part, expected = difference
     got = trial.parts[part]
-    shown = {**trial.inputs, f"Your {part}": np.array(got), f"Expected {part}": np.array(expected)}
-    with np.printoptions(precision=6, suppress=True, linewidth=110, threshold=200):
+    shown = {f"Your {part}": np.array(got), f"Expected {part}": np.array(expected)}
+    shown |= {f"Given {name}": value for name, value in trial.inputs.items()}
+    with np.printoptions(precision=6, suppress=True, linewidth=110), pd.option_context("display.max_rows", 8):
         details = "\n".join(f"{label}:\n{value}" for label, value in shown.items())
     if np.shape(got) != np.shape(expected):
         raise Mistake("wrong_shape", f"Shape {np.shape(got)}, expected {np.shape(expected)}.\n{details}")

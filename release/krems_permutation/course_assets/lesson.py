@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .drawing import is_grading
 from .exercise import Exercise, judge
+from .history import blank_lines
 from .probing import Namespace
 from .saved_notebook import submission_warnings
 from .verdicts import COMMON_MISTAKES, CheckFailed, Mistake, NotStarted
@@ -58,7 +59,8 @@ class Lesson:
             except CheckFailed as failure:
                 status = failure.verdict
             print(f"{status:<12} {exercise.title}")
-        for warning in submission_warnings(self.name, list(self.exercises), namespace):
+        answers = [exercise.variable or name for name, exercise in self.exercises.items()]
+        for warning in submission_warnings(self.name, answers, namespace):
             print("\n" + textwrap.fill(f"Before you submit: {warning}", 90))
 
     def examine(self, name: str, namespace: Namespace) -> None:
@@ -70,9 +72,14 @@ class Lesson:
             with contextlib.redirect_stderr(sys.stdout):
                 judge(exercise.probe(namespace), self.known_outputs.get(name, {}))
         except Mistake as mistake:
-            failure = NotStarted if mistake.key == "not_started" else CheckFailed
-            sentence = (COMMON_MISTAKES | exercise.mistakes)[mistake.key]
-            raise failure(f"{name}.{mistake.key}", sentence, mistake.details) from None
+            key, details = mistake.key, mistake.details
+            # A blank that is left can surface as any odd result, so it comes first.
+            if lines := blank_lines(exercise.variable or name, namespace):
+                started = len(lines) < self.known_outputs["blanks"].get(name, 0)
+                key = "unfinished" if started else "not_started"
+                details = f"See line {', '.join(map(str, lines))} of your cell." if started else ""
+            failure = NotStarted if key == "not_started" else CheckFailed
+            raise failure(f"{name}.{key}", (COMMON_MISTAKES | exercise.mistakes)[key], details) from None
 
     def _exercise(self, name: str) -> Exercise:
         if name not in self.exercises:

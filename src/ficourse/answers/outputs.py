@@ -10,7 +10,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from . import LESSONS, collection, read_notebook
+from . import LESSONS, collection, grade_id, read_notebook
 
 
 def given_namespace(course: Path, lesson: str) -> dict[str, Any]:
@@ -28,7 +28,9 @@ def known_outputs(course: Path, lesson: str) -> dict[str, dict[str, Any]]:
 
     exercises = importlib.import_module(f"course_assets.{lesson}").lesson.exercises
     given = given_namespace(course, lesson)
-    known: dict[str, dict[str, Any]] = {}
+    cells = read_notebook(course, "source", lesson)["cells"]
+    blanks = {grade_id(cell): cell["source"].count("BEGIN SOLUTION: ") for cell in cells}
+    known: dict[str, dict[str, Any]] = {"blanks": {name: count for name, count in blanks.items() if count}}
     for answer in collection(course, lesson):
         namespace = given | {"In": [answer.source]}
         check, _, key = answer.label.partition(".")

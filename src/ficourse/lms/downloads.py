@@ -103,13 +103,20 @@ def _recognise(members: list[Member], notebooks: list[str]) -> Download:
     """The platform that explains at least half of the notebooks; failing that, a plain folder."""
     work = sum(_is_work(member.name) for member in members)
     for platform, pattern in (("Moodle", MOODLE), ("Blackboard", BLACKBOARD), ("Canvas", CANVAS)):
-        # A download that was unpacked and zipped again has folders around it.
-        matches = [(member, re.fullmatch(rf"(?:.*?/)??(?:{pattern.pattern})", member.name)) for member in members]
+        # A download that was unpacked and zipped again has folders around it, the same for every file.
+        matches = [
+            (member, re.fullmatch(rf"(?P<around>(?:.*?/)??){pattern.pattern}", member.name)) for member in members
+        ]
         placed = [(member, match) for member, match in matches if match]
-        if placed and 2 * sum(_is_work(member.name) for member, _ in placed) >= work:
-            hand_ins = {"Moodle": _moodle, "Blackboard": _blackboard, "Canvas": _canvas}[platform](placed)
-            unplaced = [member.name for member, match in matches if not match]
-            return Download(platform, _versions(hand_ins, supersede_by_file=platform == "Canvas"), unplaced)
+        work_placed = [match for member, match in placed if _is_work(member.name)]
+        if len({match["around"] for _, match in placed}) != 1 or 2 * len(work_placed) < work:
+            continue
+        # Canvas never gives two files one attachment id, so lab_1_2_a.ipynb and lab_1_2_b.ipynb are not from there.
+        if platform == "Canvas" and len({(match["key"], match["order"]) for match in work_placed}) < len(work_placed):
+            continue
+        hand_ins = {"Moodle": _moodle, "Blackboard": _blackboard, "Canvas": _canvas}[platform](placed)
+        unplaced = [member.name for member, match in matches if not match]
+        return Download(platform, _versions(hand_ins, supersede_by_file=platform == "Canvas"), unplaced)
     return _plain_folder(members, notebooks)
 
 

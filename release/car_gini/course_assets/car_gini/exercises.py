@@ -7,6 +7,7 @@ from . import by_hand, probes
 _GAIN_MISTAKES = {
     "children_unweighted": "The two children count equally in your gain. A child with more rows should count more.",
     "share_left_out": "A split deep in the tree counts as much as the root. Weight it by the rows that reach it.",
+    "children_of_all": "A child's share should be of its parent's rows, and you take it of all rows.",
     "not_normalised": "The gains are right, but the importances do not add up to 1.",
     "ready_made": "This takes scikit-learn's own importances, which earns nothing here. Work from the nodes.",
 }
@@ -40,6 +41,9 @@ EXERCISES = [
             "no_feature_names": "The splits show positions such as x[0], not names.",
             "no_class_names": "The boxes do not name their class.",
             "classes_by_appearance": "The class names are in order of appearance, so boxes get the wrong names.",
+            "classes_by_frequency": "The class names are in order of frequency, so boxes get the wrong names.",
+            "features_sorted": "The feature names are sorted, but the tree knows them in the order of the columns.",
+            "names_from_cars": "These are the cars' names. Take them from the arguments: the check uses other data.",
             "one_name_per_row": "You passed one label per row. It needs one name per class.",
         },
     ),
@@ -56,6 +60,9 @@ EXERCISES = [
             "no_one_minus": "This is the chance that two draws agree. Impurity is the chance that they differ.",
             "entropy": "This is the entropy, another measure of impurity. Gini needs no logarithm.",
             "two_classes": "Right for two classes, but a node can hold any number of them.",
+            "wrong_total": "The shares do not add up to 1. Divide by the number of rows in this node.",
+            "squared_sum": "You add the shares before squaring them, which always gives 1.",
+            "one_minus_each": "You subtract each squared share from 1. Subtract their sum, once.",
             "misclassification": "This is the error of guessing the largest class. In Gini every class counts.",
         },
     ),
@@ -70,12 +77,13 @@ EXERCISES = [
         ),
         mistakes=_GAIN_MISTAKES
         | {
-            "rounded": "The method is right; only rounding is off. Use the node table's digits and exact fractions.",
+            "rounded": "The method is right; only rounding is off. Keep six decimals, also in the gains.",
             "normalised_early": "Your three gains are already normalised. Give the weighted gains before that step.",
             "shares_wrong": "The gains are right. Each importance is that gain's share of all three, in node order.",
-            "one_gain_wrong": "Two gains are right. Check the numbers that you copied for the other.",
+            "one_gain_wrong": "Two gains are right. In the other, check both children and the factor in front.",
             "unknown": "These are not the gains. Compare each term with the formula and the node table.",
         },
+        variable="hand_importances",
     ),
     concept_question("tie_choice", "Question A, the tie", "Swap the two splits in your mind. Which gains change?"),
     Exercise(
@@ -90,7 +98,7 @@ EXERCISES = [
         mistakes=_GAIN_MISTAKES
         | {
             "splits_counted": "You count how often a feature is used. A split should count by its gain.",
-            "leaves_included": "Leaves earn something too. Their `feature` is -2, which NumPy takes for a position.",
+            "leaves_included": "You give leaves a gain, but they have no split. Check `is_leaf`.",
             "overwritten": "When a feature is used twice, its second gain replaces the first.",
         },
     ),
@@ -115,6 +123,7 @@ EXERCISES = [
             "variance": "The mean is right, but your spread is the variance.",
             "standard_error": "Your spread is the standard error of the mean. We ask how much the trees differ.",
             "sample_deviation": "Your spread is the sample deviation: you divided by n - 1.",
+            "same_for_each": "The spread is 0: you take the forest's importances each time, not each tree's.",
             "summed": "You added the trees up, so the importances no longer sum to 1.",
         },
     ),
@@ -138,14 +147,18 @@ EXERCISES = [
         probes.held_out_importance,
         hints=(
             "`X[held_out]` keeps the rows where the mask is True. Accuracy is the mean of `predictions == labels`.",
-            "Draw one new order of the rows per round, and use it for all the attribute's columns.",
-            "`table[order][:, columns]` takes those columns with the rows in that order.",
+            "`order` numbers the rows of `X_test`, not those of `X`.",
+            "Index in two steps: first all of `X_test` with its rows in `order`, then the columns of that.",
         ),
         mistakes=SHUFFLING_MISTAKES
         | {
             "separately": "An attribute's columns are shuffled separately. That makes cars with two levels, or none.",
+            "squared_error": "This is the rise in squared error, but class numbers are not amounts. Use accuracy.",
+            "counted": "You count the right predictions. Accuracy is their share.",
             "training_rows": "You score rows that the model was trained on, where memorised noise looks useful.",
         },
     ),
-    concept_question("noise_choice", "Question B, the noise column", "How many thresholds does each column offer?"),
+    concept_question(
+        "noise_choice", "Question B, the noise column", "In how many ways can each column divide ten cars?"
+    ),
 ]

@@ -27,9 +27,10 @@ FIVE_CARS = pd.DataFrame(
 
 # No two splits of these rows tie, so the trees are the same for every seed.
 ROWS = pd.DataFrame(
-    {"age": np.arange(30), "miles": np.arange(30) * 7 % 30, "seats": np.arange(30) * 11 % 30, "wheels": 4}
+    {"years": np.arange(30), "miles": np.arange(30) * 7 % 30, "seats": np.arange(30) * 11 % 30, "wheels": 4}
 )
-LABELS = pd.Series(list("skssksssmskmmkkmmmkmmmkkkskmkk")).map({"k": "keep", "m": "mend", "s": "sell"})
+# By appearance, by frequency and by alphabet, the classes come in three different orders.
+LABELS = pd.Series(list("skssksssmskmmkkmmmkmmmkkkskmkk")).map({"k": "mend", "m": "keep", "s": "sell"})
 
 
 def _tree(labels: Any, weights: Any = None, depth: int = 2) -> DecisionTreeClassifier:
@@ -38,8 +39,8 @@ def _tree(labels: Any, weights: Any = None, depth: int = 2) -> DecisionTreeClass
 
 TREE = _tree(np.unique(LABELS, return_inverse=True)[1])
 WEIGHTED_TREE = _tree(LABELS, 1.0 + np.arange(30) % 4)
-# Its root asks about age, and so does a node below it.
-NESTED_TREE = _tree(np.select([ROWS["age"] < 8, ROWS["miles"] < 11, ROWS["age"] < 23], [2, 0, 1], 0), depth=3)
+# Its root asks about years, and so does a node below it.
+NESTED_TREE = _tree(np.select([ROWS["years"] < 8, ROWS["miles"] < 11, ROWS["years"] < 23], [2, 0, 1], 0), depth=3)
 OTHER_TREE = _tree((ROWS["seats"] < 9) | (ROWS["miles"] > 25))
 FOREST = RandomForestClassifier(3).fit(ROWS.to_numpy(), LABELS)
 FOREST.estimators_ = [TREE, WEIGHTED_TREE, OTHER_TREE]
@@ -65,6 +66,8 @@ def names_in_diagram(diagram: Any) -> Parts:
     text = str(diagram)
     if "digraph" not in text:
         raise Mistake("wrong_shape", "Return the text that export_graphviz returns.")
+    if re.search(r"class = (acc|good|unacc|vgood)\b", text) or re.search(r"(buying|maint|doors)_\w+ (<=|&le;)", text):
+        raise Mistake("names_from_cars")
     return {
         "split features": re.findall(r"(?:label=[\"<]|\\n|<br/>)([\w\[\]]+) (?:<=|&le;)", text),
         "node classes": re.findall(r"class = ([\w\[\]]+)", text),
@@ -120,22 +123,22 @@ _forest_call = calls(
 
 
 def forest_importances(namespace: Namespace) -> list[Trial]:
-    inputs = {"The importances of the forest's trees": np.array([tree.feature_importances_ for tree in FOREST])}
+    inputs = {"a forest whose trees have these importances": np.array([tree.feature_importances_ for tree in FOREST])}
     return [Trial(inputs, trial.parts) for trial in _forest_call(namespace)]
 
 
 def _vote(table: Any) -> np.ndarray:
-    """A stand-in model. It needs the first attribute, and is misled by the second."""
+    """A stand-in model, with classes 0 and 3. It needs the first attribute, and is misled by the second."""
     table = np.asarray(table)
-    return ((table[..., 0] == 1) & (table[..., 3] == 0) | (table[..., 1] == 1) & (table[..., 3] == 1)).astype(int)
+    return 3 * np.where(table[..., 3] == 1, table[..., 1], table[..., 0]).astype(int)
 
 
 def held_out_importance(namespace: Namespace) -> list[Trial]:
     rows = np.arange(100)
-    original = np.hstack([np.eye(3)[rows % 3], np.eye(3)[np.where(rows % 3 == 0, 0, rows // 3 % 2 + 1)]])
-    original[::7, 3:] = [0, 1, 0]
-    X, y, held_out = original.copy(), (rows % 3 == 0).astype(int), rows < 47
-    y = np.where(original[:, 3] == 1, y, original[:, 0].astype(int))
+    price = np.where(rows < 20, 0, rows % 3)
+    size = np.where((price < 2) & (rows % 2 == 0), 0, rows // 3 % 2 + 1)
+    original = np.hstack([np.eye(3)[price], np.eye(3)[size]])
+    X, y, held_out = original.copy(), 3 * (price == 0), rows % 15 > 7
     groups, rounds = {"price": [0, 1, 2], "size": [3, 4, 5]}, 4
     watcher = Watcher(_vote, X.shape[1])
     function = answer(namespace, "held_out_importance")
@@ -145,7 +148,11 @@ def held_out_importance(namespace: Namespace) -> list[Trial]:
     if any(len(table) in (len(X), (~held_out).sum()) for table in watcher.tables):
         raise Mistake("training_rows")
     after = (_vote(watcher.shuffles(X[held_out], list(groups.values()), rounds)) == y[held_out]).mean(axis=2)
-    judge_scores(in_order(result, groups), after, (_vote(X[held_out]) == y[held_out]).mean(), harm=-1)
+    before = (_vote(X[held_out]) == y[held_out]).mean()
+    drops = before - after.mean(axis=1)
+    judge_scores(
+        in_order(result, groups), after, before, -1, squared_error=[9 * drops], counted=[held_out.sum() * drops]
+    )
     return []
 
 
