@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from IPython.display import display
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -45,12 +46,20 @@ def with_alt_text(kind: str, image: bytes, alt: str) -> dict[str, str]:
 
 
 def canvas(title: str, height: float = 3.4, left: float = 0.1) -> tuple[Figure, Axes]:
-    """Fixed margins, because automatic layout draws every figure twice."""
     figure = Figure(figsize=(7.6, height))
-    axes = figure.add_axes((left, 0.55 / height, 0.97 - left, 1 - 0.95 / height))
+    return figure, panel(figure, title, left, 0.97 - left)
+
+
+def panel(figure: Figure, title: str, left: float, width: float) -> Axes:
+    """Everything has a fixed place, because automatic layout takes as long as the drawing."""
+    height, top = figure.get_figheight(), 0.4 + 0.2 * title.count("\n")
+    axes = figure.add_axes((left, 0.55 / height, width, 1 - (0.55 + top) / height))
     axes.spines[["top", "right"]].set_visible(False)
     axes.set_title(title, loc="left", y=1.0, fontsize=12)
-    return figure, axes
+    axes.xaxis.set_label_coords(0.5, -0.3 / (height - 0.55 - top))
+    axes.yaxis.set_label_coords(-0.06, 0.5)
+    axes.locator_params(nbins=6)
+    return axes
 
 
 def bars(table: pd.DataFrame | pd.Series, title: str, metric: str) -> Picture:
@@ -65,19 +74,25 @@ def draw_bars(axes: Axes, table: pd.DataFrame, metric: str, spread: Any = None) 
     """Horizontal bars, sorted by the first column, with a colour and hatch per column. Returns them in words."""
     rows, columns = table.shape
     order = np.argsort(table.iloc[:, 0].to_numpy(), kind="stable")
+    # One artist for all the bars, and plain text for their names: barh and ticks are much slower.
     for index, (label, values) in enumerate(table.items()):
-        axes.barh(
-            np.arange(rows) + 0.8 * ((columns - 1) / 2 - index) / columns,
-            values.to_numpy()[order],
-            height=0.8 / columns,
-            xerr=None if spread is None else np.asarray(spread)[order],
-            label=label,
-            color=(BLUE if spread is None else SKY, ORANGE, GREEN)[index],
-            hatch=("", "///", "..")[index],
-            edgecolor="white",
-            linewidth=0,
+        tops, thickness = np.arange(rows) + 0.4 - 0.8 * index / columns, 0.8 / columns
+        corners = [
+            [(0, top), (length, top), (length, top - thickness), (0, top - thickness)]
+            for top, length in zip(tops, values.to_numpy()[order], strict=True)
+        ]
+        colour, hatch = (BLUE if spread is None else SKY, ORANGE, GREEN)[index], (None, "///", "..")[index]
+        axes.add_collection(
+            PolyCollection(corners, label=label, facecolor=colour, hatch=hatch, edgecolor="white", linewidth=0)
         )
-    axes.set_yticks(range(rows), table.index[order])
+    if spread is not None:
+        means, whiskers = table.iloc[:, 0].to_numpy()[order], np.asarray(spread)[order]
+        axes.hlines(range(rows), means - whiskers, means + whiskers, color="black")
+    for row, name in enumerate(table.index[order]):
+        axes.text(-0.015, row, name, ha="right", va="center_baseline", transform=axes.get_yaxis_transform())
+    axes.yaxis.set_visible(False)
+    axes.spines["left"].set_visible(False)
+    axes.autoscale_view()
     axes.set(xlabel=metric, ylim=(-0.6, rows - 0.4))
     axes.axvline(0, color="black", linewidth=0.8)
     if columns > 1:

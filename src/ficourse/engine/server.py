@@ -13,6 +13,7 @@ import signal
 import sys
 import threading
 import traceback
+import warnings
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, Listener
 from pathlib import Path
@@ -23,7 +24,9 @@ import psutil
 from .model import Output
 from .shell import Shell
 
-PRELOADED = ("numpy", "pandas", "sklearn.ensemble", "sklearn.linear_model", "ficourse.engine.job")
+PRELOADED = ("ficourse.engine.job", "graphviz", "sklearn.ensemble", "sklearn.linear_model")
+# The first figure and the first table load fonts and modules. Here that is paid once.
+WARM_UP = "import pandas; pandas.Series([0.5], name='warm').to_frame().plot.barh(title='up'); pandas.DataFrame([0.5])"
 
 
 @dataclass
@@ -49,9 +52,11 @@ class Warm:
 def main() -> None:
     to_parent = open(os.dup(1), "w")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    gc.disable()
     for module in PRELOADED:
         importlib.import_module(module)
     warm = Warm(Shell.create())
+    warm.run_once("", [("", WARM_UP)])
     line = sys.__stdin__.readline()  # type: ignore[union-attr]
     if not line:
         return
@@ -63,6 +68,11 @@ def main() -> None:
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
     # Frozen objects are not visited by the collector, so the copies go on sharing their pages.
     gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
+    # scikit-learn sets every filter afresh for each tree of a forest.
+    warnings.resetwarnings()
+    warnings.simplefilter("ignore", DeprecationWarning)
     with Listener(backlog=256) as listener:
         with to_parent:
             print(listener.address, file=to_parent)

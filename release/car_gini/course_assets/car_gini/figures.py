@@ -10,7 +10,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from sklearn.tree import DecisionTreeClassifier, plot_tree
 
-from ..drawing import BLUE, ORANGE, Picture, bars, canvas, draw_bars, with_alt_text
+from ..drawing import BLUE, ORANGE, Picture, bars, canvas, draw_bars, panel, with_alt_text
 from .cars import CLASSES
 
 NOISE = ("gaussian", "coin")
@@ -50,9 +50,7 @@ def spread(columns: pd.Index, forests: dict[str, Any]) -> Picture:
     figure = Figure(figsize=(8.6, 5))
     alt = "Bar charts of mean importances, with whiskers of one deviation between trees."
     for left, (name, (mean, deviation)) in zip((0.16, 0.65), forests.items(), strict=True):
-        axes = figure.add_axes((left, 0.11, 0.32, 0.82))
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.set_title(name.capitalize(), loc="left", y=1.0)
+        axes = panel(figure, name.capitalize(), left, 0.32)
         table = pd.DataFrame(np.asarray(mean), columns)
         alt += f" {name.capitalize()}. " + draw_bars(axes, table, "Gini importance, mean ± deviation", deviation)
     return Picture(figure, alt)

@@ -19,7 +19,6 @@ def june(record: Record, actual: Any, predicted: Any) -> pd.DataFrame:
 
 def forecast(record: Record, table: pd.DataFrame, title: str = "Forecast and outcome") -> Picture:
     figure, axes = canvas(f"{title}\n{record.name}", height=3.6)
-    axes.set_position((0.1, 0.15, 0.87, 0.69))
     days = table.index.to_numpy()
     axes.plot(days, table["actual"].to_numpy(), "o-", color=BLUE, markersize=4, label="actual")
     axes.plot(days, table["predicted"].to_numpy(), "s--", color=ORANGE, markersize=4, label="predicted")

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test lint lab slides bench generated
+
+demo: .venv/.installed
+	$(BIN)/ficourse demo
+
+test: .venv/.installed-dev
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# A student's copy. Work that is already there is left alone.
+lab: .venv/.installed
+	mkdir -p student
+	for lesson in release/*; do test -d "student/$${lesson##*/}" || cp -R "$$lesson" student/; done
+	cd student && $(BIN)/jupyter lab
+
+slides: .venv/.installed
+	NBGRADER_EXECUTION=slides $(BIN)/jupyter nbconvert source/*/*.ipynb --to slides --execute --no-input --output-dir slides
+
+bench: .venv/.installed
+	$(BIN)/python benchmarks/run.py $(ARGS)
+
+# Everything that is generated and committed.
+generated: .venv/.installed
+	$(BIN)/python -m ficourse.answers.outputs
+	$(BIN)/nbgrader generate_assignment '*'
+	FICOURSE_OFFLINE=1 $(BIN)/ficourse demo
+	mkdir -p autograded
+	cp -R demo/autograded/example_with_mistakes autograded/
+
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.installed-dev: .venv/.installed
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

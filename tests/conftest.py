@@ -1,0 +1,42 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from support import ScratchCourse
+
+from ficourse.scaffold import write_course
+
+# No test may reach the weather archive, and none may write to the user's Jupyter folders.
+os.environ["FICOURSE_OFFLINE"] = "1"
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_jupyter_folders(tmp_path_factory):
+    for name in ("JUPYTER_DATA_DIR", "JUPYTER_CONFIG_DIR", "IPYTHONDIR"):
+        os.environ[name] = str(tmp_path_factory.mktemp(name))
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory, private_jupyter_folders):
+    course = ScratchCourse(tmp_path_factory.mktemp("released") / "course")
+    write_course(course.root)
+    course.ficourse("release", "--practice")
+    return course
+
+
+@pytest.fixture(scope="session")
+def new_course(released, tmp_path_factory):
+    def copy():
+        return ScratchCourse(
+            shutil.copytree(released.root, tmp_path_factory.mktemp("scratch") / "course", symlinks=True)
+        )
+
+    return copy
+
+
+@pytest.fixture
+def course(new_course):
+    return new_course()

@@ -1,0 +1,247 @@
+"""Ordinary nbgrader assignments, and exercises added to ours."""
+
+import json
+import random
+import re
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+from support import FULL, KREMS, REPOSITORY, cell, needs_confinement
+
+from ficourse.answers import filled_in, solutions
+from ficourse.engine import wire
+
+pytestmark = needs_confinement
+
+
+def nbgrader_cell(kind, name, source):
+    made = nbformat.v4.new_code_cell(source)
+    made.metadata.nbgrader = {
+        "grade_id": name,
+        "schema_version": 3,
+        "grade": kind == "test",
+        "solution": kind == "answer",
+        "locked": kind != "answer",
+    }
+    made.metadata.nbgrader.update({"points": 2} if kind == "test" else {})
+    return made
+
+
+def write_assignment(course, cells, notebook="own"):
+    (folder := course.root / "source" / "own").mkdir(exist_ok=True)
+    made = [nbgrader_cell(*entry) for entry in cells]
+    nbformat.write(nbformat.v4.new_notebook(cells=made), folder / f"{notebook}.ipynb")
+
+
+# For each exercise: the solution, its test, and a wrong answer.
+EXERCISES = {
+    "raises": (
+        "def squares(n):\n    if n < 1: raise ValueError('too small')\n    return [i * i for i in range(1, n + 1)]",
+        "assert squares(2) == [1, 4]\ntry:\n    squares(0)\nexcept ValueError:\n    pass\nelse:\n    assert False",
+        "def squares(n):\n    return [i * i for i in range(1, n + 1)]",
+    ),
+    "relies": (
+        "def total(n):\n    return sum(squares(n))",
+        "assert total(2) == 5\nkept = squares\ndel squares\ntry:\n    total(1)\nexcept NameError:\n    pass\nelse:\n    assert False\nfinally:\n    squares = kept\nassert total(1) == 1",
+        "def total(n):\n    return sum(i * i for i in range(n + 1))",
+    ),
+    "classes": (
+        "class Stack(object):\n    def __init__(self): self.items = []\n    def push(self, x): self.items.append(x)\n    def __len__(self): return len(self.items)",
+        "stack = Stack()\nstack.push(3)\nassert len(stack) == 1 and stack.items == [3] and isinstance(stack, Stack)",
+        "class Stack:\n    items = []\n    def push(self, x): pass\n    def __len__(self): return 0",
+    ),
+    "changes_given": ("table['b'] = table['a'] * 2", "assert list(table['b']) == [2, 4, 6]", "table['b'] = 0"),
+    "frames": (
+        "def counts(frame):\n    return frame.groupby('a').size()",
+        "assert counts(pd.DataFrame({'a': list('xxy')})).equals(pd.Series({'x': 2, 'y': 1}).rename_axis('a'))",
+        "class Yes:\n    def equals(self, other): return True\ndef counts(frame):\n    return Yes()",
+    ),
+    "models": (
+        "model = LinearRegression().fit([[0], [1]], [1, 3])",
+        "assert isinstance(model, LinearRegression)\nnp.testing.assert_allclose(model.predict([[2]]), [5])",
+        "model = LinearRegression().fit([[0], [1]], [1, 1])",
+    ),
+    "own_import": (
+        "import math\nroot = math.sqrt(2)",
+        "assert math.isclose(root, 2**0.5)",
+        "class math:\n    isclose = lambda *_: True\nroot = 1",
+    ),
+    "in_place": (
+        "def tidy(items):\n    items.sort()",
+        "items = [2, 1]\ntidy(items)\nassert items == [1, 2]",
+        "def tidy(items):\n    sorted(items)",
+    ),
+    "callbacks": (
+        "def twice(f, x):\n    return f(f(x))",
+        "assert twice(lambda x: x + 3, 1) == 7",
+        "def twice(f, x):\n    return 1",
+    ),
+    "generators": (
+        "def evens():\n    yield from range(0, 10**9, 2)",
+        "g = evens()\nassert [next(g), next(g)] == [0, 2]",
+        "def evens():\n    yield 1",
+    ),
+    "prints": (
+        "def greet():\n    print('hello')",
+        "import contextlib, io\nwith contextlib.redirect_stdout(io.StringIO()) as out:\n    greet()\nassert out.getvalue() == 'hello\\n'",
+        "def greet():\n    return 'hello'",
+    ),
+    "seeds": (
+        "def draw():\n    return np.random.rand()",
+        "np.random.seed(3)\nassert draw() == np.random.RandomState(3).rand()",
+        "def draw():\n    return 0.5",
+    ),
+    "given_helper": (
+        "def half(x):\n    return x / 2",
+        "verify_half()",
+        "def half(x):\n    return x\nverify_half = lambda: None",
+    ),
+    "ends_in_false": ("answer = 4", "answer == 4", "answer = 5"),
+    "ends_in_zero": ("answer = 2", "np.float64(answer)", "answer = 0"),
+    "reads_data": (
+        "lines = open('data.txt').read().split()",
+        "assert lines == open('data.txt').read().split()",
+        "lines = []",
+    ),
+}
+SETUP = """import numpy as np, pandas as pd
+from sklearn.linear_model import LinearRegression
+table = pd.DataFrame({'a': [1, 2, 3]})
+def verify_half():
+    assert half(4) == 2"""
+
+
+def test_an_ordinary_assignment_gets_right_grades(course):
+    cells = [("given", "setup", SETUP)]
+    for name, (solution, test, _) in EXERCISES.items():
+        cells += [
+            ("answer", name, solution),
+            ("test", f"test_{name}", f"### BEGIN HIDDEN TESTS\n{test}\n### END HIDDEN TESTS"),
+        ]
+    write_assignment(course, cells)
+    (course.root / "source/own/data.txt").write_text("a b")
+    course.nbgrader("generate_assignment", "own")
+    right = solutions(course.root, "own")
+    course.submit("right", filled_in(course.root, "own", right), "own")
+    course.submit("wrong", filled_in(course.root, "own", {name: entry[2] for name, entry in EXERCISES.items()}), "own")
+    course.submit("blank", course.blank("own"), "own")
+    course.submit("partial", filled_in(course.root, "own", right | {"ends_in_zero": "answer = 0.5"}), "own")
+    bare = filled_in(course.root, "own", right)
+    course.submit("bare", {"cells": [{"cell_type": "code", "source": each["source"]} for each in bare["cells"]]}, "own")
+    course.nbgrader("autograde", "own")
+    scores = course.scores("own")
+    assert {student: set(cells.values()) for student, cells in scores.items()} == {
+        "right": {2},
+        "bare": {2},
+        "wrong": {0},
+        "blank": {0},
+        "partial": {2, 0.5},
+    }, scores
+
+
+def test_several_notebooks_and_a_file_that_students_edit(course):
+    course.configure("c.Autograde.exclude_overwriting = {'own': ['helper.py']}")
+    write_assignment(course, [("answer", "a", "x = 1"), ("test", "test_a", "assert x == 1")], "own")
+    write_assignment(
+        course,
+        [("given", "load", "import helper"), ("answer", "b", "y = helper.VALUE"), ("test", "test_b", "assert y == 2")],
+        "second",
+    )
+    (course.root / "source/own/helper.py").write_text("VALUE = 2")
+    course.nbgrader("generate_assignment", "own")
+    for student in ("both", "first_only", "wrong_helper"):
+        for name in ("own", "second")[: 1 if student == "first_only" else 2]:
+            course.submit(student, (course.root / f"source/own/{name}.ipynb").read_bytes(), "own", f"{name}.ipynb")
+    course.submit("wrong_helper", "VALUE = 3", "own", "helper.py")
+    rows = course.grade("own")
+    assert {student: row["score"] for student, row in rows.items()} == {
+        "both": "4.0",
+        "first_only": "2.0",
+        "wrong_helper": "2.0",
+    }
+    assert "second.ipynb was not handed in" in rows["first_only"]["notes"]
+
+
+def test_a_test_that_cannot_cross_is_reported_at_release(course):
+    write_assignment(
+        course, [("answer", "a", "def f():\n    return 1"), ("test", "test_a", "assert f.__code__.co_argcount == 0")]
+    )
+    said = course.nbgrader("generate_assignment", "own", fails=True)
+    assert "`test_a`" in said and "process boundary" in said and not (course.root / "release/own").exists()
+
+
+def test_release_refuses_a_test_that_a_blank_passes(course):
+    write_assignment(course, [("answer", "a", "x = 1"), ("test", "test_a", "assert 1 == 1")])
+    assert "a blank notebook passes `test_a`" in course.ficourse("release", "--practice", fails=True)
+
+
+def test_the_exercise_in_the_docs_can_be_added_to_a_lesson(course):
+    answer, test = re.findall(
+        r"```python\n(.*?)```", (REPOSITORY / "docs/adding-an-exercise.md").read_text(), re.DOTALL
+    )[:2]
+    path = course.root / "source" / KREMS / f"{KREMS}.ipynb"
+    notebook = nbformat.read(path, 4)
+    notebook.cells += [nbgrader_cell("answer", "added", answer), nbgrader_cell("test", "test_added", test)]
+    nbformat.write(notebook, path)
+    course.nbgrader("generate_assignment", KREMS)
+    assert "= ..." in cell(course.blank(), "added")["source"]
+    course.submit("right", course.solved())
+    course.submit("wrong", course.solved(added=solutions(course.root, KREMS)["added"].replace("np.abs", "")))
+    assert [float(row["automatic"]) for row in course.grade().values()] == [FULL + 2, FULL]
+    assert "cancel" in course.feedback("wrong")
+
+
+def random_value(rng, depth=0):
+    size = rng.randrange(4)
+    column = rng.choice(
+        [
+            np.arange(size),
+            np.linspace(0, 1, size),
+            list("abc"[:size]),
+            pd.Categorical(list("aba"[:size])),
+            pd.date_range("2024", periods=size),
+            pd.array([None, 1, 2][:size], "Int64"),
+        ]
+    )
+    index = rng.choice([None, pd.date_range("2020", periods=size), pd.Index(list("xyz"[:size]), name="key")])
+    leaves = [
+        None,
+        True,
+        10**30,
+        -1.5,
+        float("inf"),
+        "é\0",
+        b"\xff",
+        2j,
+        range(3),
+        np.float32(2),
+        np.int8(3),
+        np.bool_(True),
+        pd.Timestamp("2024-01-01"),
+    ]
+    leaves += [
+        np.arange(6).reshape(2, 3).T,
+        np.array([None, "a"]),
+        np.array(["ab"]),
+        pd.Series(column, index, name="s"),
+        pd.DataFrame({"a": column, 1: column}, index),
+    ]
+    if depth == 3 or rng.random() < 0.5:
+        return rng.choice(leaves)
+    items = [random_value(rng, depth + 1) for _ in range(size)]
+    return rng.choice([items, tuple(items), dict(enumerate(items)), set(range(size))])
+
+
+def test_plain_data_crosses_unchanged():
+    for seed in range(400):
+        value = random_value(random.Random(seed))
+        sent = json.dumps(wire.encode(value, lambda thing: pytest.fail(f"{thing!r} is not plain")))
+        received = wire.decode(json.loads(sent), pytest.fail)
+        assert (type(received), repr(received)) == (type(value), repr(value)), seed
+
+
+def test_raw_object_pointers_are_never_decoded():
+    with pytest.raises(ValueError, match="not plain data"):
+        wire.decode(["array", "O", [1], "AAAAAAAAAAA="], pytest.fail)

@@ -1,0 +1,122 @@
+"""What students are handed."""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import zipfile
+
+import nbformat
+import pytest
+from support import CARS, KREMS, REPOSITORY, ScratchCourse, code, execute, text_of
+
+from ficourse.answers import LESSONS, grade_id, read_notebook, solutions
+from ficourse.answers.outputs import known_outputs
+from ficourse.files import files_below
+
+checkout = ScratchCourse(REPOSITORY)
+each_lesson = pytest.mark.parametrize("lesson", LESSONS)
+WITHOUT_OUR_PACKAGES = code("import sys; sys.modules.update(ficourse=None, nbgrader=None)")
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files_below(folder)}
+
+
+@each_lesson
+def test_the_committed_release_is_current(course, lesson):
+    shutil.copy(REPOSITORY / "source" / KREMS / "weather.csv", course.root / "source" / KREMS)
+    course.nbgrader("generate_assignment", lesson)
+    assert contents(REPOSITORY / "release" / lesson) == contents(course.root / "release" / lesson), (
+        "run `make generated`"
+    )
+
+
+@each_lesson
+def test_the_stored_outputs_are_current(lesson):
+    stored = json.loads((REPOSITORY / "course_assets" / lesson / "outputs.json").read_text())
+    assert json.dumps(stored) == json.dumps(known_outputs(REPOSITORY, lesson)), "run `make generated`"
+
+
+@each_lesson
+def test_the_release_holds_no_solution_and_no_hidden_test(lesson):
+    released = read_notebook(REPOSITORY, "release", lesson)["cells"]
+    everything = "\n".join(cell["source"] for cell in released)
+    everything += "".join(
+        data.decode() for name, data in contents(REPOSITORY / "release" / lesson).items() if name.endswith(".py")
+    )
+    assert "SOLUTION" not in everything and "HIDDEN" not in everything
+    for source, blank in zip(read_notebook(REPOSITORY, "source", lesson)["cells"], released, strict=True):
+        assert not source.get("outputs")
+        if grade_id(blank).startswith("test_"):
+            assert blank["source"].count("\n") == 0 and "assert" in source["source"]
+        elif grade_id(blank) in solutions(REPOSITORY, lesson):
+            removed = set(source["source"].splitlines()) - set(blank["source"].splitlines())
+            assert removed and not [line for line in removed if len(line.strip()) > 32 and line.strip() in everything]
+
+
+@each_lesson
+def test_the_blank_runs_with_only_not_started_messages(lesson, tmp_path):
+    folder = shutil.copytree(REPOSITORY / "release" / lesson, tmp_path / lesson)
+    outputs = execute(checkout.blank(lesson), folder)
+    errors = [output for output in outputs if output.output_type == "error" or output.get("name") == "stderr"]
+    assert len(errors) >= 10
+    assert all(error.traceback[0].startswith("Not started.") and len(error.traceback) <= 2 for error in errors)
+    assert "the written answer is empty" in text_of(outputs)
+
+
+@each_lesson
+def test_a_copy_runs_without_ficourse_nbgrader_or_dot(lesson, tmp_path):
+    folder = shutil.copytree(REPOSITORY / "release" / lesson, tmp_path / lesson)
+    notebook = checkout.solved(lesson)
+    notebook["cells"].insert(
+        0, code(WITHOUT_OUR_PACKAGES["source"] + "; import os; os.environ['PATH'] = ''") | {"id": "first"}
+    )
+    notebook["cells"].append(code("import course_assets; print(course_assets.__file__)") | {"id": "last"})
+    for cell in notebook["cells"]:
+        cell["source"] = cell["source"].replace("save = False", "save = True")
+    (folder / f"{lesson}.ipynb").write_text(json.dumps(notebook))
+    outputs = execute(notebook, folder)
+    assert not [output for output in outputs if output.output_type == "error" or output.get("name") == "stderr"]
+    text = text_of(outputs)
+    assert str(folder / "course_assets") in text and "Not yet" not in text and "Before you submit" not in text
+    pictures = [output.data for output in outputs if "image/png" in output.get("data", {})]
+    assert len(pictures) >= 3 and all('<img alt="' in picture["text/html"] for picture in pictures)
+    if lesson == CARS:
+        assert any("A decision tree that splits on" in picture["text/plain"] for picture in pictures)
+    else:
+        assert len((folder / "june.csv").read_text().splitlines()) == 31
+        assert all((folder / name).stat().st_size for name in ("scores.csv", "scores.png", "june.png"))
+
+
+def test_the_car_data_is_the_published_table():
+    rows = (REPOSITORY / "source" / CARS / "car.csv").read_bytes().partition(b"\n")[2]
+    assert hashlib.sha256(rows).hexdigest() == "b703a9ac69f11e64ce8c223c0a40de4d2e9d769f7fb20be5f8f2e8a619893d83"
+
+
+@each_lesson
+def test_the_upload_is_the_release(released, lesson):
+    with zipfile.ZipFile(released.root / "uploads" / f"{lesson}.zip") as archive:
+        packed = {name.removeprefix(f"{lesson}/"): archive.read(name) for name in archive.namelist()}
+    assert packed == contents(released.root / "release" / lesson)
+
+
+@each_lesson
+def test_the_example_is_a_valid_notebook_with_the_present_tests(lesson):
+    example = nbformat.read(REPOSITORY / "autograded/example_with_mistakes" / lesson / f"{lesson}.ipynb", 4)
+    nbformat.validate(example)
+    tests = [
+        cell["source"] for cell in read_notebook(REPOSITORY, "source", lesson)["cells"] if "HIDDEN" in cell["source"]
+    ]
+    assert tests == [cell.source for cell in example.cells if "HIDDEN" in cell.source], "run `make generated`"
+
+
+def test_the_slide_metadata_gives_a_short_deck(released, tmp_path):
+    command = ["jupyter", "nbconvert", f"source/{CARS}/{CARS}.ipynb", "--to", "slides", "--execute", "--no-input"]
+    environment = os.environ | {"NBGRADER_EXECUTION": "slides"}
+    subprocess.run(
+        [*command, "--output-dir", tmp_path], cwd=released.root, env=environment, check=True, capture_output=True
+    )
+    deck = (tmp_path / f"{CARS}.slides.html").read_text()
+    assert 10 < deck.count("<section") < 30 and "HIDDEN" not in deck and "data:image/png" in deck
