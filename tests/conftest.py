@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ScratchCourse
 
 from ficourse.scaffold import write_course
+from support import ScratchCourse
 
 # No test may reach the weather archive, and none may write to the user's Jupyter folders.
 os.environ["FICOURSE_OFFLINE"] = "1"

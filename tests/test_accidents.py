@@ -7,9 +7,9 @@ import zipfile
 
 import nbformat
 import pytest
-from support import CARS, FULL, KREMS, as_bytes, cell, code, insert_after, needs_confinement, position, read_csv
 
 from ficourse.answers import collection
+from support import CARS, FULL, KREMS, as_bytes, cell, code, insert_after, needs_confinement, position, read_csv
 
 pytestmark = needs_confinement
 FUNCTIONS = ["lagged_table", "standardize", "fit_linear", "rank_by_weight", "permutation_importance", "drop_and_refit"]
@@ -35,7 +35,14 @@ def split_an_answer(nb, rng):
 
 def delete_given_cells(nb, rng):
     nb["cells"] = [
-        c for c in nb["cells"] if not (c["metadata"].get("nbgrader", {}).get("locked") and rng.random() < 0.6)
+        c
+        for c in nb["cells"]
+        if not (
+            c["metadata"].get("nbgrader", {}).get("locked")
+            and "math" not in c["source"]
+            and "= 'c'" not in c["source"]
+            and rng.random() < 0.6
+        )
     ]
 
 
@@ -79,6 +86,17 @@ def answer_in_a_new_cell(nb, rng):
     answer = cell(nb, "twin_choice")
     nb["cells"].append(code(answer["source"]))
     answer["source"] = "twin_choice = ..."
+
+
+def answer_typed_into_its_check(nb, rng):
+    cell(nb, "test_agreement_choice")["source"] += "\nagreement_choice = 'c'"
+    cell(nb, "agreement_choice")["source"] = ""
+
+
+def reply_typed_into_the_question(nb, rng):
+    reply = cell(nb, "forecast_reply")
+    nb["cells"][position(nb, "forecast_reply") - 1]["source"] += "\n\n" + reply["source"]
+    reply["source"] = "YOUR ANSWER HERE"
 
 
 def import_in_the_locked_setup(nb, rng):
@@ -132,6 +150,8 @@ def broken_own_cell(nb, rng):
 
 
 EDITS = [
+    answer_typed_into_its_check,
+    reply_typed_into_the_question,
     own_machine_setup,
     broken_own_cell,
     wander_and_overwrite,
@@ -294,3 +314,7 @@ def test_random_mixes_of_accidents_give_the_earned_points(course):
         name = rng.choice([f"{KREMS}.ipynb", "Untitled.ipynb", f"sub/{KREMS} (2).ipynb"])
         course.submit(f"mix_{seed}", rng.choice([b"", b"\xef\xbb\xbf"]) + as_bytes(notebook), name=name)
     assert {student: float(row["automatic"]) for student, row in course.grade().items()} == earned
+    assert all(
+        "The agreement is worth" in course.feedback(student) and not row["score"]
+        for student, row in course.grades().items()
+    )

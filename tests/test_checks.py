@@ -7,11 +7,11 @@ import shutil
 import warnings
 
 import pytest
-from support import CARS, KREMS, REPOSITORY, ScratchCourse, code, execute, text_of
 
 from course_assets.verdicts import CheckFailed
 from ficourse.answers import LESSONS, collection, grade_id, read_notebook, solutions
 from ficourse.answers.outputs import given_namespace
+from support import CARS, KREMS, REPOSITORY, ScratchCourse, code, execute, text_of
 
 given = functools.cache(functools.partial(given_namespace, REPOSITORY))
 ANSWERS = [(lesson, answer) for lesson in LESSONS for answer in collection(REPOSITORY, lesson)]

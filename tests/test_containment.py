@@ -14,10 +14,10 @@ import uuid
 
 import psutil
 import pytest
-from support import FULL, KREMS, ScratchCourse, cell, code, insert_after, needs_confinement
 
 from ficourse.answers import solutions
 from ficourse.engine import confinement, launcher
+from support import FULL, KREMS, ScratchCourse, cell, code, insert_after, needs_confinement
 
 EQUAL_TO_ALL = """
 class Anything({}):
@@ -129,7 +129,7 @@ def sleepers(mark):
 
 
 @needs_confinement
-@pytest.mark.parametrize("how", ["as_is", "oldest_landlock", "no_fork", "other_user"])
+@pytest.mark.parametrize("how", ["as_is", "oldest_landlock", "other_user"])
 def test_student_code_reaches_nothing_outside(course, tmp_path, monkeypatch, how):
     (private := tmp_path / "private.txt").write_text("private")
     before, mark = private.stat(), f"1000.{uuid.uuid4().int % 10**9}"
@@ -150,7 +150,6 @@ def test_student_code_reaches_nothing_outside(course, tmp_path, monkeypatch, how
                     pytest.skip("this system has no user namespaces")
                 subprocess.run([*as_user, "ficourse", "grade", KREMS], cwd=course.root, check=True)
             else:
-                monkeypatch.setattr(launcher, "CAN_FORK", how != "no_fork")
                 if how == "oldest_landlock":
                     monkeypatch.setattr(confinement, "landlock_abi", lambda: confinement.OLDEST_ABI)
                 course.grade()

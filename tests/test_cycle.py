@@ -4,9 +4,9 @@ import json
 import shutil
 
 import pytest
-from support import FULL, REPOSITORY, ScratchCourse, read_csv
 
 from ficourse.answers import LESSONS
+from support import FULL, REPOSITORY, ScratchCourse, read_csv
 
 
 @pytest.mark.parametrize("lesson", LESSONS)

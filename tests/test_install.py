@@ -7,9 +7,9 @@ import subprocess
 import sys
 
 import pytest
-from support import FULL, KREMS, REPOSITORY, ScratchCourse, insert_after
 
 from ficourse.engine import confinement
+from support import FULL, KREMS, REPOSITORY, ScratchCourse, insert_after
 
 
 def run(*command, cwd):

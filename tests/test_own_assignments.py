@@ -8,10 +8,10 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
-from support import FULL, KREMS, REPOSITORY, cell, needs_confinement
 
 from ficourse.answers import filled_in, solutions
 from ficourse.engine import wire
+from support import FULL, KREMS, REPOSITORY, cell, needs_confinement
 
 pytestmark = needs_confinement
 

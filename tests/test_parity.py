@@ -5,9 +5,9 @@ import json
 import shutil
 
 import pytest
-from support import ScratchCourse, needs_confinement
 
 from ficourse.answers import LESSONS, collection, grade_id
+from support import ScratchCourse, needs_confinement
 
 
 @needs_confinement

@@ -6,12 +6,12 @@ import random
 import zipfile
 
 import pytest
-from support import CARS, FULL, KREMS, as_bytes, needs_confinement, read_csv
 
 from ficourse.files import folder_digest
 from ficourse.lms import downloads
 from ficourse.lms.origins import Origin
 from ficourse.lms.sheets import parse_sheet
+from support import CARS, FULL, KREMS, as_bytes, needs_confinement, read_csv
 
 pytestmark = needs_confinement
 NAMES = [

@@ -8,10 +8,10 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.tree import DecisionTreeClassifier
-from support import CARS, FULL, KREMS, REPOSITORY
 
 from ficourse.answers import LESSONS, read_notebook
 from ficourse.weather.published import FIGURES
+from support import CARS, FULL, KREMS, REPOSITORY
 
 
 def prose(lesson):

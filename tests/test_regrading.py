@@ -9,12 +9,12 @@ import time
 import psutil
 import pytest
 from nbgrader.apps import NbGraderAPI
-from support import FULL, KREMS, needs_confinement, read_csv
 
 from ficourse.answers import collection
 from ficourse.course import Course
 from ficourse.deadlines import parse_utc
 from ficourse.files import folder_digest
+from support import FULL, KREMS, needs_confinement, read_csv
 
 pytestmark = needs_confinement
 
@@ -67,9 +67,7 @@ def test_only_what_is_stale_is_redone_and_marks_survive(course):
     assert course.grade()["chose_a"]["score"] == "29.5" and "Ran 0;" in course.said
     assert "Name the identity." in course.feedback("chose_a") and "29.5 / 30" in course.feedback("chose_a")
 
-    course.edit_source(
-        'assert choice != "b", "[twin', 'choice = choice.replace("b", "a")\nassert choice != "b", "[twin'
-    )
+    course.edit_source("letter(twin_choice)", 'letter(twin_choice).replace("b", "a")')
     rows = course.grade()
     assert "Ran 2;" in course.said and "chose_b: 25 -> 27" in course.said and "27 / 30" in course.feedback("chose_b")
     assert rows["chose_a"]["score"] == "29.5" and "Name the identity." in course.feedback("chose_a")

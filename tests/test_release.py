@@ -9,11 +9,11 @@ import zipfile
 
 import nbformat
 import pytest
-from support import CARS, KREMS, REPOSITORY, ScratchCourse, code, execute, text_of
 
 from ficourse.answers import LESSONS, grade_id, read_notebook, solutions
 from ficourse.answers.outputs import known_outputs
 from ficourse.files import files_below
+from support import CARS, KREMS, REPOSITORY, ScratchCourse, code, execute, text_of
 
 checkout = ScratchCourse(REPOSITORY)
 each_lesson = pytest.mark.parametrize("lesson", LESSONS)

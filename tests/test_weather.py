@@ -10,12 +10,12 @@ from urllib.parse import parse_qs, urlparse
 
 import pandas as pd
 import pytest
-from support import FULL, KREMS, REPOSITORY, SHARED_DATA, execute, needs_shared_data, text_of
 
 from course_assets.krems_permutation import load_record
 from ficourse.weather import install, published
 from ficourse.weather.parsing import parse
 from ficourse.weather.practice import simulate
+from support import FULL, KREMS, REPOSITORY, SHARED_DATA, execute, needs_shared_data, text_of
 
 VIENNA = SHARED_DATA / "wien_hohe_warte_2023.csv"
 

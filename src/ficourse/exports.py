@@ -59,7 +59,7 @@ def _grade_rows(items: list[Item], everyone: list[Standing], most: float, automa
             if standing.has_score
             else [None] * (len(items) + 1)
         )
-        cells = [None if number is None else round(number, 2) for number in numbers]
+        cells = [None if number is None else round(float(number), 2) for number in numbers]
         waiting = ["Still to be marked."] if standing.has_score and not standing.is_final else []
         rows.append([standing.student, standing.name, standing.status, *cells, " ".join(standing.notes + waiting)])
     return rows

@@ -67,7 +67,8 @@ def grader(
     server: Server | None = None,
 ) -> Iterator[Job]:
     """`server` is one that the caller started early. `secret` lists folders that student code must not read."""
-    confined = confinement.is_available()
+    # Without `fork` the process has a second thread, which confinement would not bind.
+    confined = launcher.CAN_FORK and confinement.is_available()
     if not confined and not allow_unconfined:
         raise CourseError(
             "This system cannot confine students' code (that takes Linux 6.2 or later, with Landlock); to run it with "

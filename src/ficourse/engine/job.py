@@ -13,9 +13,9 @@ from ..errors import CourseError
 from ..files import digest, files_below
 from . import confinement
 from .grader import Graded, Job
-from .model import RUN_ONCE, Master, NotebookResult, Step, Unreadable
+from .model import ANSWERS, RUN_ONCE, Master, NotebookResult, Notes, Step, Unreadable
 from .reading import Submitted, read_submission
-from .rebuild import ANSWERS, Rebuilt, rebuild
+from .rebuild import Rebuilt, rebuild
 from .rendering import graded_notebook
 from .runner import Casualties, Runner, Workplace
 from .testing import run_tests
@@ -56,9 +56,9 @@ def grade(job: Job, warm: "Warm") -> Graded:
     for master in job.masters:
         if choices[master.name] is None:
             graded.result.looks.append(f"{master.name}.ipynb was not handed in, and counts as blank.")
-        path, rebuilt = choices[master.name] or (PurePosixPath(), Rebuilt(rebuild(master, []).steps))
-        graded.result.repairs += rebuilt.repairs
-        graded.result.looks += rebuilt.looks
+        path, rebuilt = choices[master.name] or (PurePosixPath(), replace(rebuild(master, []), notes=Notes()))
+        graded.result.repairs += rebuilt.notes.repairs
+        graded.result.looks += rebuilt.notes.looks
         _grade_notebook(job, warm, master, rebuilt.steps, _students_files(submitted, path), graded)
     return graded
 

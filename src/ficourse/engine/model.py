@@ -1,7 +1,10 @@
 """The plain records that pass between the grader's processes."""
 
+import ast
 from dataclasses import dataclass, field
 from typing import Any
+
+from . import names
 
 GRADED, REPAIRED, NEEDS_A_LOOK, UNREADABLE, MISSING = (
     "graded",
@@ -11,6 +14,7 @@ GRADED, REPAIRED, NEEDS_A_LOOK, UNREADABLE, MISSING = (
     "missing",
 )
 RUN_ONCE, DISPLAY_ONLY = "run-once", "display-only"
+ANSWERS = ("answer", "written")
 MB = 2**20
 
 Output = dict[str, Any]
@@ -58,6 +62,10 @@ class MasterCell:
     def nbgrader(self) -> dict[str, Any]:
         return self.released["metadata"].get("nbgrader", {})
 
+    @property
+    def is_editable(self) -> bool:
+        return self.role == "given" and not self.nbgrader.get("locked")
+
 
 @dataclass
 class Master:
@@ -83,12 +91,16 @@ class Step:
         return self.master.role if self.master else "own"
 
     @property
+    def statements(self) -> list[ast.stmt]:
+        return names.statements(self.source) if self.cell_type == "code" else []
+
+    @property
     def is_students(self) -> bool:
-        return self.master is None or self.role in ("answer", "written") or (self.role != "test" and self.is_edited)
+        return self.role in ANSWERS or self.is_edited
 
     @property
     def is_edited(self) -> bool:
-        return self.master is None or self.source.split() != self.master.source.split()
+        return self.master is None or self.source != self.master.source
 
 
 @dataclass
@@ -109,10 +121,22 @@ class NotebookResult:
 
 
 @dataclass
-class Result:
-    notebooks: dict[str, NotebookResult] = field(default_factory=dict)
+class Notes:
+    """What was mended, and what a person should look at."""
+
     repairs: list[str] = field(default_factory=list)
     looks: list[str] = field(default_factory=list)
+
+    def repair(self, note: str) -> None:
+        self.repairs += [] if note in self.repairs else [note]
+
+    def look(self, note: str) -> None:
+        self.looks += [] if note in self.looks else [note]
+
+
+@dataclass
+class Result(Notes):
+    notebooks: dict[str, NotebookResult] = field(default_factory=dict)
     unreadable: list[str] = field(default_factory=list)
     cell_cpu_seconds: float = 0.0
 

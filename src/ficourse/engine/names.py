@@ -9,8 +9,6 @@ import symtable
 import warnings
 from collections.abc import Iterable, Iterator
 
-from IPython.core.inputtransformer2 import TransformerManager
-
 BUILTINS = frozenset(vars(builtins))
 IMPORTS = (ast.Import, ast.ImportFrom)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -23,6 +21,8 @@ def parse(source: str) -> ast.Module:
         try:
             return ast.parse(source)
         except SyntaxError:
+            from IPython.core.inputtransformer2 import TransformerManager
+
             return ast.parse(TransformerManager().transform_cell(source))
 
 

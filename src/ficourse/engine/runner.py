@@ -119,7 +119,7 @@ class Runner:
             return outputs if isinstance(outputs, list) else []
         except Stopped as stop:
             casualties.causes.setdefault(index, stop)
-            body, guilty = names.statements(step.source), step.source
+            body, guilty = step.statements, step.source
             if self._statement in range(len(body)) and self._statement not in casualties.statements[index]:
                 casualties.statements[index].add(self._statement)
                 guilty = names.text([body[int(self._statement)]])

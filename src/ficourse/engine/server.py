@@ -72,7 +72,8 @@ def main() -> None:
     gc.enable()
     # scikit-learn sets every filter afresh for each tree of a forest.
     warnings.resetwarnings()
-    warnings.simplefilter("ignore", DeprecationWarning)
+    for category in (DeprecationWarning, PendingDeprecationWarning, ResourceWarning):
+        warnings.simplefilter("ignore", category)
     with Listener(backlog=256) as listener:
         with to_parent:
             print(listener.address, file=to_parent)

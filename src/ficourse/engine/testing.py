@@ -68,7 +68,7 @@ def _steps_that_matter(runner: Runner) -> set[int]:
     wanted: set[str] = set()
     needed = set()
     for index, step in reversed(code.items()):
-        binds = names.bound(names.statements(step.source))
+        binds = names.bound(step.statements)
         if index not in optional or binds & wanted:
             needed.add(index)
             wanted |= names.read(step.source)

@@ -8,7 +8,7 @@ def simulate() -> pd.DataFrame:
     """A year with seasons, and three slow random drifts: warmth, pressure and cloud."""
     rng = np.random.default_rng(1)
     days = pd.date_range("2001-01-01", "2001-12-31", name="date")
-    summer = -np.cos(2 * np.pi * (days.dayofyear.to_numpy() - 15) / 365)
+    summer = -np.cos(2 * np.pi * (days.day_of_year.to_numpy() - 15) / 365)
 
     def drift(persistence: float) -> np.ndarray:
         values = rng.normal(size=len(days))
