@@ -58,7 +58,10 @@ def jupyter_lab(root, scratch, theme="JupyterLab Light", height=1000):
                 page.route(lambda url: not url.startswith(address), lambda route: route.abort())
                 page.goto(f"{address}lab?token={token}")
                 page.locator(".jp-Launcher").wait_for()
-                yield page, address
+                try:
+                    yield page, address
+                finally:
+                    page.screenshot(path=Path(scratch, "last.png"))
         finally:
             server.terminate()
 

@@ -18,7 +18,7 @@ def test_from_fetching_to_marking(course, tmp_path):
         menu(page, "Nbgrader", "Assignment List")
         page.get_by_role("button", name="Fetch", exact=True).click()
         page.locator("#fetched_assignments_list").get_by_text(KREMS).first.click()
-        page.locator("#fetched_assignments_list .list-group a", has_text=KREMS).click()
+        page.locator("#fetched_assignments_list").get_by_text(KREMS).last.click()
         expect(page.locator(".jp-StatusBar-Widget")).to_contain_text("Idle")
         menu(page, "Run", "Run All Cells")
         expect(notebook_cell(page, "progress()")).to_contain_text("the written answer is empty")
@@ -40,6 +40,7 @@ def test_from_fetching_to_marking(course, tmp_path):
         expect(explorer.locator("img[alt*='Shuffling tlmax']")).to_be_visible()
 
         page.locator(".jp-MarkdownCell .jp-RenderedMarkdown", has_text="YOUR ANSWER HERE").dblclick()
+        page.locator(".jp-MarkdownCell .cm-content", has_text="YOUR ANSWER HERE").click()
         page.keyboard.press("Control+a")
         page.keyboard.insert_text(REPLY)
         page.get_by_role("button", name="Validate").locator("visible=true").first.click()

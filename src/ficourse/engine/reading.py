@@ -134,7 +134,7 @@ def _cell(raw: dict[str, Any]) -> SubmittedCell:
     source = source.replace("\r\n", "\n").encode("utf-8", "replace").decode()
     kind = "code" if raw.get("cell_type") == "code" else "markdown"
     if kind == "markdown":
-        source = re.sub(r"\((?:attachment|data):[^)\n]*\)?", "(#picture-left-out)", source)
+        source = re.sub(r"\((?:attachment|data):[^)\n]*\)?", "(picture left out)", source)
     # A pasted blob is cut, so that it cannot cost the student the rest of the notebook.
     source = "\n".join(line[:100_000] for line in source.split("\n"))
     return SubmittedCell(kind, source, str(_get(raw, "metadata", "nbgrader", "grade_id") or ""), str(raw.get("id", "")))

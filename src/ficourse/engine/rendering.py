@@ -58,12 +58,16 @@ def graded_notebook(
                 shown = _test_outputs(shown, verdicts.get(step.master.key))
             cell |= {"execution_count": None, "outputs": shown}
         elif step.is_students and step.is_edited:
-            # Formgrader passes HTML in Markdown straight to the marker's browser.
-            cell["source"] = re.sub(r"<(?=[A-Za-z/!?])", "&lt;", step.source).replace("![", "[")
+            cell["source"] = _inert_markdown(step.source)
         cells.append(cell)
     return (
         json.dumps({"cells": cells, "metadata": master.metadata, "nbformat": 4, "nbformat_minor": 5}, indent=1) + "\n"
     )
+
+
+def _inert_markdown(source: str) -> str:
+    """Formgrader passes tags, pictures and `javascript:` links straight to the marker's browser."""
+    return re.sub(r"\](?=[(:])(?!\(https?://)", "] ", re.sub(r"<(?=[A-Za-z/!?])", "&lt;", source)).replace("![", "! [")
 
 
 def _test_outputs(visible: list[Output], verdict: Verdict | None) -> list[Output]:
