@@ -129,7 +129,7 @@ def test_the_explorers_show_what_the_text_says():
         bars = weather["explorers"].twin_scores(weather["record"], twin, 1.5).figure.axes[0].collections[0]
         return max(path.vertices[:, 0].max() for path in bars.get_paths())
 
-    assert top_score(True) < top_score(False)
+    assert top_score(True) < top_score(False) / 2
     before, after = re.findall(r"\d+\.\d\d", weather["explorers"].shuffled_forecast(weather["record"], "tlmax", 0).alt)
     assert float(after) > 3 * float(before)
     gains = [cars["explorers"].split_picture(*counts).alt[-6:-1] for counts in [(20, 0), (7, 7), (0, 0), (20, 20)]]

@@ -1,4 +1,4 @@
-"""Two things to play with. They use today's six values only, so they work before any exercise is done."""
+"""Two things to play with. They use today's values only, so they work before any exercise is done."""
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,8 @@ def shuffled_forecast(record: Record, feature: str, seed: int) -> Picture:
 def twin_scores(record: Record, second_thermometer: bool, reading_error: float) -> Picture:
     today, tomorrow = _today_and_tomorrow(record)
     errors = np.random.default_rng(0).normal(0, reading_error, (2, len(today)))
-    table = today.assign(tlmax=today["tlmax"] + errors[0])
+    # Without the minimum, which is half a twin already.
+    table = today.drop(columns="tlmin").assign(tlmax=today["tlmax"] + errors[0])
     if second_thermometer:
         table["tlmax twin"] = today["tlmax"] + errors[1]
     model = LinearRegression().fit(table.to_numpy(), tomorrow)

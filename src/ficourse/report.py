@@ -2,12 +2,12 @@
 
 import math
 import statistics
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 
 from .engine.model import GRADED, REPAIRED
 from .pages import render
-from .standings import Item, Standing
+from .standings import Item, Mark, Standing
 
 
 @dataclass
@@ -23,26 +23,17 @@ class _Exercise:
     item: Item
     passed: int
     not_started: int
-    commonest: _Mistake | None
+    # The commonest first.
+    mistakes: list[_Mistake]
 
 
 def class_report(assignment: str, items: list[Item], everyone: list[Standing]) -> str:
     scored = [standing for standing in everyone if standing.has_score]
-    exercises = []
-    mistakes: dict[str, _Mistake] = {}
-    for index, item in enumerate(items):
-        if item.automatic:
-            failed = [mark for standing in scored if ((mark := standing.marks[index]).score or 0) < item.points]
-            begun = [mark for mark in failed if not mark.mistake.endswith(".not_started")]
-            sentences: dict[str, list[str]] = defaultdict(list)
-            for mark in begun:
-                sentences[mark.mistake or "any.marked_down"].append(mark.sentence or "Marked down by hand.")
-            named = [_Mistake(key, item.title, told[0], len(told)) for key, told in sentences.items()]
-            # Where two tests name one mistake, it is counted under the first.
-            named = [mistake for mistake in named if mistake.id.startswith("any.") or mistake.id not in mistakes]
-            mistakes |= {m.id + item.key * m.id.startswith("any."): m for m in named}
-            commonest = max(named, key=lambda mistake: mistake.count, default=None)
-            exercises.append(_Exercise(item, len(scored) - len(failed), len(failed) - len(begun), commonest))
+    exercises = [
+        _exercise(item, [s.marks[index] for s in scored]) for index, item in enumerate(items) if item.automatic
+    ]
+    # Where an exercise's two tests name one mistake, it is listed under the first.
+    mistakes = {mistake.id: mistake for row in reversed(exercises) for mistake in row.mistakes}
     most = sum(item.points for item in items if item.automatic)
     totals = [sum(mark.score or 0 for mark in standing.marks if mark.item.automatic) for standing in scored]
     page = render(
@@ -60,6 +51,15 @@ def class_report(assignment: str, items: list[Item], everyone: list[Standing]) -
         attention=[standing for standing in everyone if standing.status not in (GRADED, REPAIRED)],
     )
     return "<!DOCTYPE html>\n" + page
+
+
+def _exercise(item: Item, marks: list[Mark]) -> _Exercise:
+    failed = [mark for mark in marks if (mark.score or 0) < item.points]
+    begun = [mark for mark in failed if not mark.is_not_started]
+    sentences = {mark.mistake: mark.sentence for mark in begun}
+    counts = Counter(mark.mistake for mark in begun if mark.mistake)
+    mistakes = [_Mistake(key, item.title, sentences[key], count) for key, count in counts.most_common()]
+    return _Exercise(item, len(marks) - len(failed), len(failed) - len(begun), mistakes)
 
 
 def _distribution(totals: list[float], most: float) -> dict[str, int]:

@@ -56,6 +56,10 @@ class Mark:
     mistake: str
     sentence: str
 
+    @property
+    def is_not_started(self) -> bool:
+        return self.mistake.endswith(".not_started")
+
 
 @dataclass
 class Standing:
@@ -104,7 +108,7 @@ class Standing:
 
     @property
     def notes(self) -> list[str]:
-        untouched = bool(self.marks) and all(m.mistake.endswith(".not_started") for m in self.marks if m.item.automatic)
+        untouched = bool(self.marks) and all(m.is_not_started for m in self.marks if m.item.automatic)
         late = [f"{self.seconds_late / 3600:.1f} hours late, penalty {self.penalty:g}."] if self.seconds_late else []
         blank = ["No exercise was started."] if untouched and not self.raw_score else []
         return self.unreadable + self.looks + late + blank + self.repairs

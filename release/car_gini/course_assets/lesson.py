@@ -42,8 +42,10 @@ class Lesson:
     def solved(self, *names: str) -> bool:
         """Whether the checks of these exercises have passed. If not, say which are open."""
         waiting = [self._exercise(name).title for name in names if name not in self._passed]
-        if waiting:
-            print("Not started. Run this cell again once these checks pass:", *waiting, sep="\n  ")
+        if waiting and not is_grading():
+            print(
+                "Not started: this cell waits for the checks below. Run it again once they pass.", *waiting, sep="\n  "
+            )
         return not waiting
 
     def progress(self) -> None:

@@ -79,19 +79,19 @@ def _steps_that_matter(runner: Runner) -> set[int]:
 
 
 def _run_test(index: int, cell: MasterCell, namespace: TestNamespace, run: TestRun) -> None:
-    runner, points = namespace.bridge.runner, float(cell.nbgrader["points"])
+    runner = namespace.bridge.runner
     try:
         runner.revive()
         with runner.timed(cell.trusted):
             value = None
             for statement in names.parse(cell.trusted).body:
                 value = evaluate(statement, namespace, cell.key)
-            run.verdicts[cell.key] = _by_last_value(value, points)
+            run.verdicts[cell.key] = _by_last_value(value, cell)
     except Stopped as stop:
         runner.casualties.causes[index] = stop
         runner.casualties.steps.add(index)
         runner.suspect(stop, cell.trusted)
-        run.verdicts[cell.key] = Verdict(0, f"any.{stop.cause}", stop.sentence)
+        run.verdicts[cell.key] = Verdict(0, f"{cell.key}.{stop.cause}", stop.sentence)
     except Exception as error:
         run.verdicts[cell.key] = _by_error(error, cell)
         run.errors[cell.key] = traceback.format_exception_only(error)[-1].strip()[:300]
@@ -99,27 +99,32 @@ def _run_test(index: int, cell: MasterCell, namespace: TestNamespace, run: TestR
         run.used_objects.append(cell.key)
 
 
-def _by_last_value(value: Any, points: float) -> Verdict:
+def _by_last_value(value: Any, cell: MasterCell) -> Verdict:
     """As in nbgrader, a closing number is partial credit. Unlike there, a closing False fails."""
+    points = float(cell.nbgrader["points"])
     if type(value) is Handle or not isinstance(value, (numbers.Real, np.bool_)):
         return Verdict(points)
     score = points * bool(value) if isinstance(value, (bool, np.bool_)) else min(points, max(0.0, float(value)))
     return (
-        Verdict(points) if score == points else Verdict(score, "any.partly_right", "Not every part of the test passed.")
+        Verdict(points)
+        if score == points
+        else Verdict(score, f"{cell.key}.partly_right", "Not every part of the test passed.")
     )
 
 
 def _by_error(error: Exception, cell: MasterCell) -> Verdict:
     """Only sentences that the instructor wrote out in full are passed on: any other may hold hidden values."""
     if isinstance(error, NotImplementedError):
-        return Verdict(0, "any.not_started", "Not started.")
+        return Verdict(0, f"{cell.key}.not_started", "Not started.")
     if isinstance(error, AnswerError):
-        return Verdict(0, "any.raised", f"Your code raised {type(error).__name__} on one of the test's inputs.")
+        return Verdict(0, f"{cell.key}.raised", f"Your code raised {type(error).__name__} on one of the test's inputs.")
     if hasattr(error, "mistake") and hasattr(error, "sentence"):
         prefix = "Not started. " if error.mistake.endswith(".not_started") else ""
         return Verdict(0, error.mistake, prefix + error.sentence)
     if isinstance(error, NameError):
-        return Verdict(0, "any.not_defined", "A name that the test needs is not defined. Did the answer cell run?")
+        return Verdict(
+            0, f"{cell.key}.not_defined", "A name that the test needs is not defined. Did the answer cell run?"
+        )
     written = [
         node.value
         for body in names.statements(cell.trusted)
