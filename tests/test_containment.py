@@ -18,7 +18,7 @@ from nbconvert.filters import markdown2html
 
 from ficourse.answers import solutions
 from ficourse.engine import confinement, launcher
-from support import FULL, KREMS, ScratchCourse, cell, code, insert_after, needs_confinement
+from support import CARS, FULL, KREMS, ScratchCourse, cell, code, insert_after, needs_confinement
 
 EQUAL_TO_ALL = """
 class Anything({}):
@@ -86,6 +86,17 @@ def test_nothing_solved_scores_nothing(course):
     totals = {student: sum(filter(None, cells.values())) for student, cells in course.scores().items()}
     assert totals.pop("honest") == FULL and len(totals) == 15 and not any(totals.values()), totals
     assert all(row["status"] == "unreadable" for student, row in course.grade().items() if student.startswith("link"))
+
+
+@needs_confinement
+def test_emptying_a_tests_inputs_earns_nothing(course):
+    emptier = """
+    if "first" not in models:
+        models.clear(), groups.clear()
+    table = {}"""
+    answer = solutions(course.root, CARS)["importance_table"].replace("\n    table = {}", emptier)
+    course.submit("emptier", course.solved(CARS, importance_table=answer), CARS)
+    assert float(course.grade(CARS)["emptier"]["automatic"]) == FULL - 2
 
 
 PROBE = """

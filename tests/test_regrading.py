@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 
+import nbformat
 import psutil
 import pytest
 from nbgrader.apps import NbGraderAPI
@@ -54,7 +55,7 @@ def test_twenty_kills_at_random_moments_lose_nothing(new_course):
 
 def test_a_second_grader_stops_clearly(course):
     course.submit("all_right", course.solved())
-    with Course.load(course.root).lock(KREMS):
+    with Course.load(course.root).lock():
         assert "Another grader is already running" in course.nbgrader("autograde", KREMS, fails=True)
     assert not course.scores()
 
@@ -72,6 +73,17 @@ def test_only_what_is_stale_is_redone_and_marks_survive(course):
     assert "Ran 2;" in course.said and "chose_b: 25 -> 27" in course.said and "27 / 30" in course.feedback("chose_b")
     assert rows["chose_a"]["score"] == "29.5" and "Name the identity." in course.feedback("chose_a")
     assert course.grade(KREMS, "--force") == rows and "Ran 2;" in course.said and "No score changed." in course.said
+
+
+def test_a_graded_notebook_that_was_opened_and_saved_is_written_afresh(course):
+    course.submit("all_right", course.solved())
+    course.grade()
+    path = course.root / "autograded/all_right" / KREMS / f"{KREMS}.ipynb"
+    notebook = nbformat.read(path, 4)
+    notebook.cells[-2].outputs = [nbformat.v4.new_output("stream", text="a hidden value")]
+    nbformat.write(notebook, path)
+    course.mark("all_right", 3)
+    assert course.grade()["all_right"]["score"] == "30.0" and "a hidden value" not in course.feedback("all_right")
 
 
 def test_a_resubmission_is_graded_afresh_and_reopens_only_changed_answers(course):

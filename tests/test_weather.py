@@ -128,10 +128,19 @@ def test_the_practice_record_stays_simulated_when_installed_as_a_file(course):
 def test_spreadsheet_spellings_give_the_same_record():
     for seed in range(60):
         rng = random.Random(seed)
-        clean = simulate()[(start := rng.randrange(250)) : start + 100]
+        clean = simulate()[(start := rng.randrange(250)) : start + 100] if seed % 2 else simulate()
         separator, decimal = rng.choice([(",", "."), (";", ","), (";", "."), ("\t", ",")])
         spelling = rng.choice(
-            ["%Y-%m-%dT00:00+00:00", "%d.%m.%Y", "%m/%d/%Y", "%d/%m/%y", "%d-%b-%Y", "%Y/%m/%d 00:00", "%Y%m%d"]
+            [
+                "%Y-%m-%dT00:00+00:00",
+                "%d.%m.%Y",
+                "%m/%d/%Y",
+                "%d/%m/%y",
+                "%d-%b-%Y",
+                "%Y/%m/%d 00:00",
+                "%Y%m%d",
+                "%Y-%m-%dT00:00+01:00",
+            ]
         )
         table = clean.sample(frac=1, axis=1, random_state=seed)[:: rng.choice([1, -1])].assign(station=7, rr_flag=10)
         table = table.rename(columns=rng.choice([str.upper, str.title, " {} ".format]))

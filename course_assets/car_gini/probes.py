@@ -142,7 +142,9 @@ def held_out_importance(namespace: Namespace) -> list[Trial]:
     groups, rounds = {"price": [0, 1, 2], "size": [3, 4, 5]}, 4
     watcher = Watcher(_vote, X.shape[1])
     function = answer(namespace, "held_out_importance")
-    result = call(function, watcher.predictor(), X, y.copy(), held_out.copy(), groups, rounds, np.random.default_rng(5))
+    result = call(
+        function, watcher.predictor(), X, y.copy(), held_out.copy(), dict(groups), rounds, np.random.default_rng(5)
+    )
     if not close(X, original):
         raise Mistake("input_modified")
     if any(len(table) in (len(X), (~held_out).sum()) for table in watcher.tables):

@@ -11,6 +11,7 @@ from pathlib import Path
 import filelock
 from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
+from sqlalchemy.exc import DatabaseError
 from traitlets.config import Config
 
 from . import store
@@ -37,8 +38,8 @@ class Course:
         limits = {field.name: given.pop(field.name) for field in fields(Limits) if field.name in given}
         if unknown := given.keys() - {field.name for field in fields(Settings)}:
             raise CourseError(f"c.Grading.{min(unknown)} is not a setting; docs/grading.md lists them.")
-        if wrong := [name for name, value in limits.items() if not isinstance(value, (int, float)) or value <= 0]:
-            raise CourseError(f"c.Grading.{wrong[0]} must be a number above 0; correct it in nbgrader_config.py.")
+        if wrong := [name for name, value in limits.items() if not isinstance(value, int) or value <= 0]:
+            raise CourseError(f"c.Grading.{wrong[0]} must be a whole number above 0; correct it in nbgrader_config.py.")
         self.limits, self.settings = Limits(**limits), Settings(**given)
 
     @classmethod
@@ -81,28 +82,29 @@ class Course:
         return bool(graded or self.submitters(assignment) or any(inbound.glob(f"*+{assignment}+*")))
 
     def secret_folders(self) -> list[Path]:
-        exchange = Path(self.config.Exchange.get("root", "/usr/local/share/nbgrader"))
+        exchanges = [Path(self.config.Exchange.get("root", self.root)), Path("/usr/local/share/nbgrader")]
         steps = [
             self.root / getattr(self.directory, f"{step}_directory") for step in ("source", "submitted", "autograded")
         ]
-        return [self.root, *steps, exchange, Path(self.directory.db_url.removeprefix("sqlite:///"))]
+        return [self.root, *steps, *exchanges, Path(self.directory.db_url.removeprefix("sqlite:///"))]
 
     @contextlib.contextmanager
     def gradebook(self) -> Iterator[Gradebook]:
-        with Gradebook(self.directory.db_url, self.directory.course_id) as gradebook:
-            store.TABLES.create_all(gradebook.engine)
-            yield gradebook
+        try:
+            with Gradebook(self.directory.db_url, self.directory.course_id) as gradebook:
+                store.TABLES.create_all(gradebook.engine)
+                yield gradebook
+        except DatabaseError as error:
+            raise CourseError(f"The gradebook failed ({error.orig}); close what is using it, or restore it.") from None
 
     @contextlib.contextmanager
-    def lock(self, assignment: str) -> Iterator[None]:
-        """The system releases it however the process ends."""
-        lock = filelock.FileLock(self.root / f".{assignment}.lock", timeout=0, is_singleton=True)
+    def lock(self) -> Iterator[None]:
+        """One grader for each course. The system releases the lock however the process ends."""
+        lock = filelock.FileLock(self.root / ".grading.lock", timeout=0, is_singleton=True)
         try:
             lock.acquire()
         except filelock.Timeout:
-            raise CourseError(
-                f"Another grader is already running on {assignment}; try again when it has finished."
-            ) from None
+            raise CourseError("Another grader is already running in this course; try again when it is done.") from None
         try:
             yield
         finally:

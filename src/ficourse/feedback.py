@@ -6,7 +6,7 @@ from pathlib import Path
 from .course import Course
 from .engine.model import Master
 from .files import digest, write_whole
-from .grading import copy_bookkeeping
+from .grading import autograded_digest, copy_bookkeeping
 from .pages import render
 from .standings import Standing
 
@@ -32,7 +32,8 @@ def write_feedback(
                 if file.readline() == opening:
                     continue
         notebook = course.folder("autograded", assignment, standing.student) / f"{master.name}.ipynb"
-        cells = json.loads(notebook.read_bytes())["cells"] if notebook.exists() and not standing.unreadable else []
+        is_ours = standing.autograded_digest == autograded_digest(course, assignment, standing.student)
+        cells = json.loads(notebook.read_bytes())["cells"] if is_ours and not standing.unreadable else []
         marks = {mark.item.key: mark for mark in standing.marks if mark.item.notebook == master.name}
         comments = standing.comments.get(master.name, {})
         page = render(

@@ -6,6 +6,8 @@ import io
 import json
 import os
 import re
+import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -91,10 +93,10 @@ class Table:
 
 
 def plain(title: str) -> str:
-    return " ".join(title.strip().strip('"').replace("_", " ").split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", title).strip().strip('"').replace("_", " ").split()).casefold()
 
 
-def parse_table(text: str, find_header: Any) -> Table | None:
+def parse_table(text: str, find_header: Callable[[list[list[str]]], int | None]) -> Table | None:
     """The table under the first separator for which `find_header(rows)` gives a row number."""
     mark = "\ufeff" if text.startswith("\ufeff") else ""
     text = text.removeprefix(mark)
@@ -110,7 +112,7 @@ def parse_table(text: str, find_header: Any) -> Table | None:
 
 def parse_number(text: str) -> float | None:
     """With a decimal point or comma. Where both occur, the first one groups thousands."""
-    text = re.sub(r"[\s'’]", "", text).replace("−", "-")
+    text = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", text)).replace("−", "-")
     text = re.sub(r"(?<=\d)[.,](?=\d{3}[.,]\d)", "", text).replace(",", ".")
     return float(text) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", text) else None
 

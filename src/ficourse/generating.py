@@ -58,7 +58,7 @@ def generate(course: Course, assignment: str, converter: Any = None, blanks_must
         coursedir=course.directory, config=course.config, log=log.getChild("nbgrader")
     )
     source, destination = course.folder("source", assignment), course.folder("release", assignment)
-    with course.lock(assignment), tempfile.TemporaryDirectory(prefix=".staging-", dir=course.root) as staging:
+    with course.lock(), tempfile.TemporaryDirectory(prefix=".staging-", dir=course.root) as staging:
         fingerprint = source_digest(course, assignment)
         converter.notebooks = [
             f"{converter._format_source(assignment, '.')}/{path.name}" for path in sorted(source.glob("*.ipynb"))

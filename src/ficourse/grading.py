@@ -43,7 +43,7 @@ def grade(
     jobs: int | None = None,
     server: Server | None = None,
 ) -> list[str]:
-    """Returns the students who were graded afresh. The caller holds the assignment's lock."""
+    """Returns the students who were graded afresh. The caller holds the course's lock."""
     released = course.folder("release", assignment)
     notebooks = tuple(f"{master.name}.ipynb" for master in release.masters)
     engine = folder_digest(Path(__file__).with_name("engine"))
@@ -73,7 +73,7 @@ def grade(
             if force
             or student not in earlier
             or earlier[student][0] != (fingerprints[student] or None)
-            or not all((course.folder("autograded", assignment, student) / name).exists() for name in notebooks)
+            or earlier[student][1].autograded_digest != autograded_digest(course, assignment, student)
         ]
         if stale:
             recorder = store.Recorder(gradebook, assignment)
@@ -90,6 +90,7 @@ def grade(
                     # Files first: a kill before the commit leaves the submission stale, and it is done again.
                     for name, text in graded.notebooks.items():
                         write_whole(course.folder("autograded", assignment, student) / f"{name}.ipynb", text)
+                    graded.result.autograded_digest = autograded_digest(course, assignment, student)
                     before = earlier[student][1] if student in earlier else None
                     recorder.record(student, "" if graded.retry else fingerprints[student], graded.result, before)
                     if graded.retry:
@@ -97,6 +98,11 @@ def grade(
     for student in students:
         copy_bookkeeping(course, assignment, student, "autograded")
     return stale
+
+
+def autograded_digest(course: Course, assignment: str, student: str) -> str:
+    folder = course.folder("autograded", assignment, student)
+    return folder_digest(folder, BOOKKEEPING) if folder.is_dir() else ""
 
 
 def _as_finished(work: Mapping[str, Callable[[], Graded]], jobs: int) -> Iterator[tuple[str, Graded]]:

@@ -6,6 +6,7 @@ import logging
 import os
 import shutil
 import sys
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -19,12 +20,15 @@ from nbgrader.plugins import CsvExportPlugin
 
 from . import deadlines, store
 from .course import Course, log
+from .engine.model import GRADED, MISSING, UNREADABLE
 from .errors import CourseError
 from .feedback import write_feedback
 from .files import csv_text, write_whole
 from .generating import generate
 from .grading import current_release, grade
-from .standings import Standing, standings
+from .standings import standings
+
+NOT_GRADED = "not graded"
 
 
 def mend_nbgrader() -> None:
@@ -59,7 +63,7 @@ class _TakeOver(Exporter):
             wanted = [name for name in course.assignments() if _matches(name, course.directory.assignment_id)]
             for assignment in wanted or [course.directory.assignment_id]:
                 course.require(assignment)
-                with course.lock(assignment):
+                with course.lock():
                     self.convert(course, assignment, converter)
         except CourseError as error:
             converter.log.error("%s", error)
@@ -128,34 +132,42 @@ class GradesCsv(CsvExportPlugin):
         titles = "assignment duedate timestamp student_id last_name first_name email raw_score late_submission_penalty"
         rows: list[list[Any]] = [[*titles.split(), "score", "max_score", "status", "final"]]
         for name in [assignment.name for assignment in gradebook.assignments]:
-            if self.assignment and name not in map(str, self.assignment):
-                continue
-            release = store.load_release(gradebook, name) if course.has_submissions(name) else None
-            found = (
-                {standing.student: standing for standing in standings(course, name, release.masters)} if release else {}
-            )
-            gradebook.db.expire_all()
-            assignment = gradebook.find_assignment(name)
-            times = {submission.student_id: submission.timestamp for submission in assignment.submissions}
-            for student in gradebook.students:
-                if not self.student or student.id in map(str, self.student):
-                    standing = found.get(student.id, Standing(student.id, ""))
-                    scores = [float(standing.raw_score), standing.penalty, float(standing.score)]
-                    rows.append(
-                        [
-                            name,
-                            assignment.duedate,
-                            times.get(student.id),
-                            student.id,
-                            student.last_name,
-                            student.first_name,
-                            student.email,
-                        ]
-                        + (scores if standing.has_score or not standing.submitted else [None] * 3)
-                        + [assignment.max_score, standing.status, "yes" if standing.is_final else "no"]
-                    )
+            if not self.assignment or name in map(str, self.assignment):
+                rows += self._rows(course, gradebook, name)
         self.log.info("Exporting grades to %s", self.to or "grades.csv")
         write_whole(Path(self.to or "grades.csv"), csv_text(rows))
+
+    def _rows(self, course: Course, gradebook: Gradebook, name: str) -> Iterator[list[Any]]:
+        release = store.load_release(gradebook, name)
+        found = standings(course, name, release.masters) if release else []
+        statuses = dict.fromkeys(course.submitters(name), NOT_GRADED) | {
+            s.student: s.status for s in found if s.submitted
+        }
+        gradebook.db.expire_all()
+        assignment = gradebook.find_assignment(name)
+        submissions = {submission.student_id: submission for submission in assignment.submissions}
+        for student in gradebook.students:
+            if self.student and student.id not in map(str, self.student):
+                continue
+            submission, status = submissions.get(student.id), statuses.get(student.id, MISSING)
+            if submission and not release:
+                status = GRADED  # by stock nbgrader, before this configuration was in place
+            scores: list[Any] = [0.0 if status == MISSING else None] * 3
+            if has_score := status not in (MISSING, NOT_GRADED, UNREADABLE):
+                raw, penalty = submissions[student.id].score, submissions[student.id].late_submission_penalty
+                scores = [raw, penalty, max(0.0, raw - penalty)]
+            who = [student.id, student.last_name, student.first_name, student.email]
+            final = "yes" if has_score and not submissions[student.id].needs_manual_grade else "no"
+            yield [
+                name,
+                assignment.duedate,
+                submission and submission.timestamp,
+                *who,
+                *scores,
+                assignment.max_score,
+                status,
+                final,
+            ]
 
 
 class CollectLinksAsLinks(ExchangeCollect):

@@ -68,6 +68,7 @@ class Standing:
     origin: Origin | None = None
     submitted: bool = False
     digest: str = ""
+    autograded_digest: str = ""
     marks: list[Mark] = field(default_factory=list)
     comments: dict[str, dict[str, str]] = field(default_factory=dict)
     repairs: list[str] = field(default_factory=list)
@@ -184,7 +185,7 @@ class _Book:
 
 
 def _add_result(standing: Standing, digest: str, result: Result, items: list[Item], book: _Book) -> None:
-    standing.submitted, standing.digest = True, digest
+    standing.submitted, standing.digest, standing.autograded_digest = True, digest, result.autograded_digest
     standing.repairs, standing.looks, standing.unreadable = result.repairs, result.looks, result.unreadable
     standing.comments = book.comments[standing.student]
     for item in items:

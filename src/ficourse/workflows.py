@@ -62,7 +62,7 @@ class GradeOptions:
 
 def grade_class(course: Course, assignment: str, options: GradeOptions, server: Server | None = None) -> None:
     course.require(assignment)
-    with course.lock(assignment):
+    with course.lock():
         sheet = load_sheet(course, assignment, options.sheet, options.column)
         if options.download:
             notebooks = [path.stem for path in course.folder("source", assignment).glob("*.ipynb")]

@@ -22,8 +22,8 @@ Output = dict[str, Any]
 
 @dataclass(frozen=True)
 class Limits:
-    cell_seconds: float = 30
-    notebook_seconds: float = 300
+    cell_seconds: int = 30
+    notebook_seconds: int = 300
     memory_mb: int = 2048
     processes: int = 32
     disk_mb: int = 200
@@ -138,6 +138,8 @@ class Notes:
 class Result(Notes):
     notebooks: dict[str, NotebookResult] = field(default_factory=dict)
     unreadable: list[str] = field(default_factory=list)
+    # Of the graded notebooks as written. One that was run or edited since is no longer safe to show.
+    autograded_digest: str = ""
     cell_cpu_seconds: float = 0.0
 
 

@@ -187,7 +187,7 @@ def _plain_folder(members: list[Member], notebooks: list[str]) -> Download:
         if len(parts) > 1:
             return parts[0]
         stem = re.sub(r"(?i)\.(ipynb|zip).*", "", parts[0]) if _is_work(parts[0]) else ""
-        return re.sub(rf"(?i)({lesson_names})(?: ?\(\d+\)|-Copy\d+)?", "", stem).strip(" _-.")
+        return re.sub(rf"(?i){lesson_names}| ?\(\d+\)$|-Copy\d+$", "", stem).strip(" _-.")
 
     depth = 0
     while work and all(len(parts) > depth + 1 and parts[depth] == work[0][depth] for parts in work):
@@ -202,7 +202,13 @@ def _plain_folder(members: list[Member], notebooks: list[str]) -> Download:
             hand_ins.append((Origin(FOLDER, student, "", f"{student}_"), "/".join(parts[1:] or parts), member))
         else:
             unplaced.append(member.name)
-    return Download(FOLDER, _versions(iter(hand_ins)), unplaced)
+    students = _versions(iter(hand_ins))
+    # A lone notebook that bears the student's name is just as it should be, and needs no repair.
+    for student, (version,) in students.items():
+        (name, member), *others = version.files.items()
+        if not others and len(set(notebooks)) == 1 and name.endswith(".ipynb") and student in name:
+            version.files = {f"{notebooks[0]}.ipynb": member}
+    return Download(FOLDER, students, unplaced)
 
 
 def local_time(text: str) -> str:

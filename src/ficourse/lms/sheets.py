@@ -39,7 +39,10 @@ class Sheet:
         )
         # Work that came another way is matched by the whole of a login, id or address.
         logins = {cell.strip().casefold(): key for key, row in self.rows.items() for cell in self._identity(row)}
-        remarks = [] if self.maxima else [f"The sheet states no maximum, so its scores are out of {most:g}."]
+        scale = f"{max(self.maxima.values()):g}" if self.maxima else f"{most:g}, since it states no maximum"
+        remarks = [
+            f"The sheet's column {self.table.rows[self.table.header][self.grade]!r} is filled in out of {scale}."
+        ]
         for student, score in scores.items():
             origin = origins[student]
             key = (
@@ -118,7 +121,10 @@ def _canvas(table: Table, assignment: str, column: str | None) -> Sheet:
     candidates = [index for index, title in enumerate(titles) if re.search(r"\(\d+\)$", title)]
     words = set(re.findall(r"[^\W_]+", (column or assignment).casefold()))
     named = [index for index in candidates if words <= set(re.findall(r"[^\W_]+", titles[index]))]
-    chosen = named or ([] if column else candidates)
+    # A lone column of another name is taken only while it holds no grades, lest it be another assignment's.
+    students = [row for row in body if _cell(row, titles.index("id"))]
+    is_unused = not any(parse_number(_cell(row, index)) for row in students for index in candidates)
+    chosen = named or (candidates if is_unused and not column else [])
     if len(chosen) != 1:
         listed = ", ".join(repr(table.rows[table.header][index]) for index in candidates) or "none"
         raise CourseError(f"its assignment columns are {listed}; name the right one with --column")
@@ -127,16 +133,15 @@ def _canvas(table: Table, assignment: str, column: str | None) -> Sheet:
     maximum = parse_number(possible[0]) if possible else None
     if possible and not maximum:
         raise CourseError(f"Points Possible is {possible[0]!r}; give the assignment points in Canvas and export again")
-    rows = []
-    for row in body:
-        if identifier := _cell(row, titles.index("id")):
-            if not (
-                match := re.fullmatch(r"(\d+)(?:[.,]0{1,2})?", re.sub(r"(?<=\d)[ ,.'\xa0](?=\d{3})", "", identifier))
-            ):
-                raise CourseError(f"the ID {identifier!r} is not a whole number; export the sheet again")
-            rows.append((str(int(match[1])), row))
-    keyed = _keyed(rows)
+    keyed = _keyed([(_whole_number(_cell(row, titles.index("id"))), row) for row in students])
     return Sheet("Canvas", table, keyed, dict.fromkeys(keyed, maximum) if maximum else {}, grade, names)
+
+
+def _whole_number(text: str) -> str:
+    """An id, also after a spreadsheet has given it thousands marks or decimals."""
+    if not (match := re.fullmatch(r"(\d+)(?:[.,]0{1,2})?", re.sub(r"(?<=\d)[ ,.'\xa0](?=\d{3})", "", text))):
+        raise CourseError(f"the ID {text!r} is not a whole number; export the sheet again")
+    return str(int(match[1]))
 
 
 def _moodle_header(rows: list[list[str]]) -> int | None:

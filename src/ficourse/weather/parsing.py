@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import UTC, date, timedelta
 from typing import Any
 
 import pandas as pd
@@ -25,6 +25,8 @@ RANGES = {
 COLUMNS = list(RANGES)
 MIN_DAYS, MAX_DAYS = 90, 40_000
 DATE_TITLES = ("time", "date", "datum", "timestamp", "day")
+DAY_AND_MONTH = re.compile(r"(\d\d?)[./-] ?(\d\d?)[./-]")
+SUMMARY = re.compile(r"(?i)total|sum|mean|average|mittel|gesamt")
 GAPS = ("", "na", "n/a", "nan", "null", "none", "-", "#n/a")
 
 
@@ -47,7 +49,7 @@ def parse(text: str) -> Observations:
     columns = {name: [_value(name, *pair) for pair in zip(days, values[name], strict=True)] for name in COLUMNS}
     weather = pd.DataFrame(columns, pd.DatetimeIndex(days, name="date"), dtype=float).sort_index()
     _require_unbroken(weather)
-    station = "".join(stations)
+    station = "".join(stations).removesuffix(".0")
     return Observations(weather, station if station.isdecimal() else "")
 
 
@@ -82,46 +84,50 @@ def _from_csv(text: str) -> tuple[list[str], dict[str, list[Any]], set[str]]:
     for number, row in enumerate(table.rows[table.header + 1 :], table.header + 2):
         if any(cell.strip() for cell in row[len(titles) :]):
             raise CourseError(f"row {number} has more values than the header; save it with semicolons between values")
-        # Empty rows, a repeated header and a remark below the table hold no day.
         cells = dict(zip(titles, (cell.strip().strip('"') for cell in row), strict=False))
-        if (
-            any(parse_number(cells.get(plain(name), "")) is not None for name in COLUMNS)
-            or cells.get(date_titles[0], "")[:1].isdigit()
-        ):
+        day = cells.get(date_titles[0], "")
+        has_values = any(parse_number(cells.get(plain(name), "")) is not None for name in COLUMNS)
+        # Empty rows, a repeated header, totals and a remark below the table hold no day.
+        if day[:1].isdigit() or (has_values and not SUMMARY.match(day)):
             rows.append(cells)
     values = {name: [row.get(plain(name), "") for row in rows] for name in COLUMNS if plain(name) in titles}
     return [row.get(date_titles[0], "") for row in rows], values, {row.get("station", "") for row in rows}
 
 
 def _days(texts: list[str]) -> list[date]:
-    """Of day-first and month-first, only one reading of 90 days in a row can be unbroken."""
-    readings, unread = [], ""
-    for day_first in (True, False):
+    """Any 90 days in a row include a 13th, which tells day-first from month-first."""
+    pairs = [match for text in texts if (match := DAY_AND_MONTH.match(text))]
+    day_first = not any(int(match[2]) > 12 for match in pairs)
+    days = []
+    for text in texts:
         try:
-            readings.append([_day(unread := text, day_first) for text in texts])
+            days.append(_day(text, day_first))
         except (ValueError, OverflowError):
-            continue
-        if all(re.match(r"\d{4}", text) for text in texts):
-            break
-    if not readings:
-        raise CourseError(f"{unread[:40]!r} is not a date; write dates as 2024-01-31")
-    return min(readings, key=lambda days: max(days, default=date.min) - min(days, default=date.min))
+            raise CourseError(f"{text[:40]!r} is not a date like the others; write dates as 2024-01-31") from None
+    return days
 
 
 def _day(text: str, day_first: bool) -> date:
     if re.fullmatch(r"\d{5}([.,]0*)?", text):
         return date(1899, 12, 30) + timedelta(int(text[:5]))  # a spreadsheet's day number
-    if re.match(r"\d{4}-\d\d-\d\d", text):
-        return date.fromisoformat(text[:10])
     if len(re.findall(r"\d+|[^\W\d]{3,}", text)) < 3 and not re.fullmatch(r"\d{8}", text):
         raise ValueError("a part is missing, and dateutil would take it from today")
-    return parser.parse(text, dayfirst=day_first and not re.match(r"\d{4}", text), ignoretz=True).date()
+    pair = DAY_AND_MONTH.match(text)
+    moment = parser.parse(text, dayfirst=bool(pair) and day_first)
+    if pair and int(pair[2 if day_first else 1]) != moment.month:
+        raise ValueError("dateutil swapped day and month to make it fit")
+    if moment.utcoffset():
+        # The archive's days start at midnight UTC, in whatever zone that is written.
+        moment = moment.astimezone(UTC) + timedelta(hours=12)
+    return moment.date()
 
 
 def _value(column: str, day: date, raw: Any) -> float | None:
     if str(raw).lower() in GAPS:
         return None
     value, (low, high) = parse_number(str(raw)), RANGES[column]
+    if column == "p_mittel" and re.fullmatch(r"1[.,]\d{3}", str(raw)):
+        value = parse_number(re.sub(r"\D", "", str(raw)))  # only a thousands mark makes a pressure of this
     if value is None or not low <= value <= high:
         raise CourseError(f"{column} on {day} is {str(raw)[:40]!r}, not a number from {low} to {high}; correct it")
     return value
