@@ -19,11 +19,11 @@ c.LatePolicy.percent_per_day = 0
 # c.Grading.timezone = "Europe/Vienna"
 
 # Hand generating, grading and feedback to ficourse: on the command line and in Formgrader.
-c.GenerateAssignment.exporter_class = "ficourse.plugins.ProvenRelease"
-c.Autograde.exporter_class = "ficourse.plugins.ConfinedGrading"
-c.GenerateFeedback.exporter_class = "ficourse.plugins.SafeFeedback"
+c.GenerateAssignment.exporter_class = "ficourse.plugins.converters.ProvenRelease"
+c.Autograde.exporter_class = "ficourse.plugins.converters.ConfinedGrading"
+c.GenerateFeedback.exporter_class = "ficourse.plugins.converters.SafeFeedback"
 c.AssignLatePenalties.plugin_class = "ficourse.deadlines.LatePolicy"
-c.ExportApp.plugin_class = "ficourse.plugins.GradesCsv"
-c.ExchangeFactory.collect = "ficourse.plugins.CollectLinksAsLinks"
-c.ExchangeFactory.release_feedback = "ficourse.plugins.ReleaseToExchangeUsers"
+c.ExportApp.plugin_class = "ficourse.plugins.export.GradesCsv"
+c.ExchangeFactory.collect = "ficourse.plugins.exchange.CollectLinksAsLinks"
+c.ExchangeFactory.release_feedback = "ficourse.plugins.exchange.ReleaseToExchangeUsers"
 mend_nbgrader()

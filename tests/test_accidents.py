@@ -223,6 +223,8 @@ def graded(new_course):
     twice["cells"].insert(position(twice, "twin_choice"), cell(solved(twin_choice="twin_choice = 'b'"), "twin_choice"))
     course.submit("two_solved_cells", twice)
     course.submit("truncated", as_bytes(solved())[:9000])
+    course.submit("truncated_beside_a_blank", as_bytes(solved())[:9000], name="mine.ipynb")
+    course.submit("truncated_beside_a_blank", blank)
     course.submit("empty", b"")
     course.submit("other_lesson", solved(CARS))
     course.submit("a_pdf", b"%PDF-1.7", name="work.pdf")
@@ -272,6 +274,7 @@ def test_doubtful_work_is_graded_by_rule_and_flagged(graded, student):
     ("student", "cause"),
     [
         ("truncated", "cut off"),
+        ("truncated_beside_a_blank", "cut off"),
         ("empty", "is empty"),
         ("other_lesson", "not this assignment"),
         ("a_pdf", "work.pdf"),

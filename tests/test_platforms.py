@@ -154,6 +154,10 @@ def test_a_newer_submission_keeps_the_older_and_an_old_download_does_not_undo_it
         as_bytes(course.blank()),
         as_bytes(course.solved()),
     }
+    assert "named for car_gini" in course.ficourse(
+        "grade", KREMS, "--from", write_zip(tmp_path / "other.zip", {member.replace(KREMS, CARS): "{}"}), fails=True
+    )
+    assert course.grade(KREMS, "--from", first, "--force")["Twice_Over_5"]["automatic"] == "0.0"
 
 
 @pytest.mark.parametrize(

@@ -75,6 +75,14 @@ def test_only_what_is_stale_is_redone_and_marks_survive(course):
     assert course.grade(KREMS, "--force") == rows and "Ran 2;" in course.said and "No score changed." in course.said
 
 
+def test_the_wording_of_an_earlier_release_is_not_taken_for_the_students(course):
+    course.submit("untouched", course.blank())
+    course.edit_source("a town on the Danube", "a town by the Danube")
+    course.edit_source("weather.head(8)", "first = weather.head(9)")
+    row = course.grade()["untouched"]
+    assert (row["status"], row["score"]) == ("graded", "0.0") and "Danube" not in course.feedback("untouched")
+
+
 def test_a_graded_notebook_that_was_opened_and_saved_is_written_afresh(course):
     course.submit("all_right", course.solved())
     course.grade()

@@ -6,6 +6,7 @@ import logging
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import filelock
@@ -75,6 +76,11 @@ class Course:
     def submitters(self, assignment: str) -> list[str]:
         return _names_in(str(self.folder("submitted", assignment, "\0")), "/")
 
+    def selected(self, students: list[str]) -> list[str]:
+        """Those whom nbgrader's --student and student_id_exclude leave."""
+        excluded = self.directory.student_id_exclude.split(",")
+        return [name for name in students if matches(name, self.directory.student_id) and name not in excluded]
+
     def has_submissions(self, assignment: str) -> bool:
         inbound = Path(self.config.Exchange.get("root", ""), self.directory.course_id, "inbound")
         with self.gradebook() as gradebook:
@@ -109,6 +115,10 @@ class Course:
             yield
         finally:
             lock.release()
+
+
+def matches(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatchcase(name, pattern)
 
 
 def _names_in(template: str, below: str) -> list[str]:

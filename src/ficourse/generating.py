@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
+from nbconvert.exporters.exporter import ResourcesDict
 from nbgrader.converters import GenerateAssignment
 from nbgrader.preprocessors import ClearSolutions, SaveCells
 from nbgrader.utils import find_all_files, is_solution, temp_attrs
@@ -19,7 +20,7 @@ from traitlets.utils.importstring import import_item
 from . import store
 from .course import Course, log
 from .engine.grader import grader
-from .engine.master import build_master
+from .engine.master import build_master, remember_earlier_sources
 from .engine.model import Master
 from .errors import CourseError
 from .files import digest, files_below, folder_digest
@@ -82,7 +83,8 @@ def generate(course: Course, assignment: str, converter: Any = None, blanks_must
 
 def _preprocess(converter: Any, path: str) -> _Stages:
     """All the configured preprocessors but SaveCells, which has to wait for the proof."""
-    resources = converter.init_single_notebook_resources(path)
+    resources = ResourcesDict(**converter.init_single_notebook_resources(path))
+    resources["metadata"] = ResourcesDict(name=Path(path).stem, path=str(Path(path).parent))
     try:
         solved = tested = notebook = nbformat.read(path, as_version=4)
         for entry in converter.preprocessors:
@@ -171,6 +173,8 @@ def _save(course: Course, assignment: str, converter: Any, stages: dict[str, _St
             f"{assignment} was not released: {error}. Undo that change, or use a new assignment name."
         ) from None
     with course.gradebook() as gradebook:
+        if previous := store.load_release(gradebook, assignment):
+            remember_earlier_sources(release.masters, previous.masters)
         store.save_release(gradebook, assignment, release)
 
 

@@ -67,7 +67,7 @@ def grade_class(course: Course, assignment: str, options: GradeOptions, server: 
         if options.download:
             notebooks = [path.stem for path in course.folder("source", assignment).glob("*.ipynb")]
             with open_download(options.download, [*notebooks, assignment]) as download:
-                import_download(course, assignment, download)
+                import_download(course, assignment, download, options.force)
         if not (students := course.submitters(assignment)):
             raise CourseError(
                 f"There are no submissions of {assignment}; give a download with --from, or run `nbgrader collect`."

@@ -13,7 +13,7 @@ from ..errors import CourseError
 from ..files import digest, files_below
 from . import confinement
 from .grader import Graded, Job
-from .model import ANSWERS, RUN_ONCE, Master, NotebookResult, Notes, Step, Unreadable
+from .model import ANSWERS, RUN_ONCE, Master, NotebookResult, Notes, Step, Unreadable, Verdict
 from .reading import Submitted, read_submission
 from .rebuild import Rebuilt, rebuild
 from .rendering import graded_notebook
@@ -41,7 +41,9 @@ def grade(job: Job, warm: "Warm") -> Graded:
     except (Unreadable, OSError) as error:
         submitted = Submitted(broken=[str(error)])
     choices = {master.name: _choose(master, submitted, job.masters, graded) for master in job.masters}
-    if not any(choices.values()) or (submitted.broken and not all(choices.values())):
+    # Beside a broken file, a blank copy says nothing about the student's work.
+    are_answered = all(choice and choice[1].answers for choice in choices.values())
+    if not any(choices.values()) or (submitted.broken and not are_answered):
         others = [f"{name} is not this assignment's notebook." for name in submitted.notebooks]
         files = ", ".join(map(str, list(submitted.other_files)[:3])) or "nothing"
         graded.result.unreadable = submitted.broken[:5] or others[:5] or [f"There is no notebook. Found: {files}."]
@@ -112,21 +114,10 @@ def _grade_notebook(
     with contextlib.closing(Runner(place, master.name, steps, casualties)) as runner:
         outputs = {index: runner.run(index) for index, step in enumerate(steps) if step.cell_type == "code"}
 
-    result = NotebookResult(run.verdicts)
-    latest_answer = ""
-    for step in steps:
-        if step.master and step.role in ANSWERS:
-            latest_answer = digest(step.source.split())
-            result.blank_answers += [] if step.is_edited else [step.master.key]
-        if step.master and (step.master.nbgrader.get("grade") or step.master.nbgrader.get("task")):
-            is_task = step.master.nbgrader.get("task")
-            result.answer_digests[step.master.key] = (
-                digest([s.source for s in steps if s.is_students]) if is_task else latest_answer
-            )
     for index, stop in list(casualties.causes.items())[:5]:
         cell = steps[index].master
         graded.result.looks.append(f"Stopped in {f'`{cell.key}`' if cell else 'an added cell'}: {stop.sentence}")
-    graded.result.notebooks[master.name] = result
+    graded.result.notebooks[master.name] = _notebook_result(steps, run.verdicts)
     graded.result.cell_cpu_seconds += casualties.cpu_seconds
     graded.notebooks[master.name] = graded_notebook(master, steps, outputs, run.verdicts, job.limits)
     graded.used_objects[master.name] = run.used_objects
@@ -137,3 +128,18 @@ def _grade_notebook(
         for output in warm.done[master.name, cell.key][0]
         if output["output_type"] == "error"
     }
+
+
+def _notebook_result(steps: list[Step], verdicts: dict[str, Verdict]) -> NotebookResult:
+    """A mark is for the answer at or above its cell; a task's mark is for all the student's work."""
+    result, latest_answer = NotebookResult(verdicts), ""
+    for step in steps:
+        if cell := step.master:
+            if cell.role in ANSWERS:
+                latest_answer = digest(step.source.split())
+                result.blank_answers += [] if step.is_edited else [cell.key]
+            if cell.nbgrader.get("task"):
+                result.answer_digests[cell.key] = digest([other.source for other in steps if other.is_students])
+            elif cell.nbgrader.get("grade"):
+                result.answer_digests[cell.key] = latest_answer
+    return result

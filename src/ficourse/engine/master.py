@@ -33,6 +33,19 @@ def build_master(name: str, solved: Notebook, tested: Notebook, released: Notebo
     return Master(name, released["metadata"], cells, editable)
 
 
+def remember_earlier_sources(masters: list[Master], previous: list[Master]) -> None:
+    """Students may hold an earlier release, whose wording must not be taken for their own."""
+
+    def identity(master: Master, cell: MasterCell) -> tuple[str, str]:
+        return master.name, cell.nbgrader.get("grade_id") or cell.released.get("id", cell.key)
+
+    before = {identity(master, cell): cell for master in previous for cell in master.cells}
+    for master in masters:
+        for cell in master.cells:
+            if old := before.get(identity(master, cell)):
+                cell.earlier_sources = sorted({old.source, *old.earlier_sources} - {cell.source})
+
+
 def _role(cell: dict[str, Any]) -> str:
     nbgrader, is_code = cell["metadata"].get("nbgrader", {}), cell["cell_type"] == "code"
     if nbgrader.get("solution"):

@@ -5,16 +5,12 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 
 from . import names
-from .model import ANSWERS, Master, MasterCell, Notes
+from .model import ANSWERS, Master, MasterCell, Notes, squeezed
 from .reading import SubmittedCell
 
 START = ""
 HIDDEN_TESTS = re.compile(r"(?ms)^[^\n]{0,80}BEGIN HIDDEN TESTS.*?(END HIDDEN TESTS[^\n]*|\Z)")
 LONGEST_JOIN = 20_000
-
-
-def squeezed(source: str) -> str:
-    return " ".join(source.split())
 
 
 def as_code(cell: SubmittedCell) -> str:
@@ -33,10 +29,10 @@ class Matching:
         self.by_key = {cell.key: cell for cell in master.cells}
         self.by_id = {cell.released["id"]: cell for cell in master.cells if "id" in cell.released}
         given = [cell for cell in master.cells if cell.role not in ANSWERS and cell.source.strip()]
-        self.by_text = {squeezed(cell.source): cell for cell in given}
+        self.by_text = {text: cell for cell in given for text in cell.versions}
         uses = Counter(name for cell in master.cells for name in cell.defines)
         self.by_name = {name: cell for cell in master.cells for name in cell.defines if uses[name] == 1}
-        self.blanks = {"", *(squeezed(cell.source) for cell in master.cells if cell.role in ANSWERS)}
+        self.blanks = {"", *(text for cell in master.cells if cell.role in ANSWERS for text in cell.versions)}
         # By the key of a master cell: the submitted cells that are it, and the student's own that follow it.
         self.claims: dict[str, list[SubmittedCell]] = defaultdict(list)
         self.own: dict[str, list[SubmittedCell]] = defaultdict(list)
@@ -49,7 +45,7 @@ class Matching:
                 self._adopt(slot, [cell for cell in self._all_own() if binds(as_code(cell)) & wanted])
         same_texts = {squeezed(cell.source) for cell in cells} & set(self.by_text)
         has_an_answer = any(self.claims.get(cell.key) for cell in master.cells if cell.role in ANSWERS)
-        self.is_this_notebook = has_an_answer or 2 * len(same_texts) > len(self.by_text)
+        self.is_this_notebook = has_an_answer or 2 * len(same_texts) > len(given)
         self._adopt_by_place()
 
     def filled(self, slot: MasterCell) -> list[SubmittedCell]:
@@ -88,7 +84,7 @@ class Matching:
 
     def _owner(self, cell: SubmittedCell) -> MasterCell | None:
         marked = self._marked_as(cell)
-        if marked and squeezed(marked.source) == squeezed(cell.source):
+        if marked and squeezed(cell.source) in marked.versions:
             return marked
         if not (marked and marked.role in ANSWERS):
             marked = self.by_text.get(squeezed(cell.source), marked)
@@ -103,7 +99,7 @@ class Matching:
 
     def _keep_additions(self, owner: MasterCell, cell: SubmittedCell) -> None:
         """What a student typed into the lesson's text or into a locked cell becomes a cell of their own."""
-        if owner.role in ANSWERS or owner.is_editable or squeezed(cell.source) == squeezed(owner.source):
+        if owner.role in ANSWERS or owner.is_editable or squeezed(cell.source) in owner.versions:
             return
         if owner.role == "prose":
             added, anchor = "\n".join(line for line in cell.source.split("\n") if line not in owner.source), owner.key

@@ -1,6 +1,7 @@
 """The plain records that pass between the grader's processes."""
 
 import ast
+import functools
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -49,10 +50,16 @@ class MasterCell:
     defines: list[str] = field(default_factory=list)
     # Whether this test, run on the solution, used attributes of objects that are not plain data.
     uses_objects: bool = True
+    earlier_sources: list[str] = field(default_factory=list)
 
     @property
     def source(self) -> str:
         return self.released["source"]
+
+    @functools.cached_property
+    def versions(self) -> set[str]:
+        """Each text that this cell has been released with, squeezed."""
+        return {squeezed(source) for source in (self.source, *self.earlier_sources)}
 
     @property
     def tags(self) -> list[str]:
@@ -145,6 +152,10 @@ class Result(Notes):
 
 class Unreadable(Exception):
     """The submission cannot be graded, for the reason given."""
+
+
+def squeezed(source: str) -> str:
+    return " ".join(source.split())
 
 
 def error_output(name: str, message: str) -> Output:

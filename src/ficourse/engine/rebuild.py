@@ -4,8 +4,8 @@ import ast
 from dataclasses import dataclass
 
 from . import names
-from .matching import START, Matching, as_code, binds, squeezed
-from .model import ANSWERS, Master, MasterCell, Notes, Step
+from .matching import START, Matching, as_code, binds
+from .model import ANSWERS, Master, MasterCell, Notes, Step, squeezed
 from .reading import SubmittedCell
 
 
@@ -51,7 +51,7 @@ def _answer_steps(matching: Matching, slot: MasterCell) -> list[Step]:
 
 def _given_steps(cell: MasterCell, claims: list[SubmittedCell]) -> list[Step]:
     """As in nbgrader, code that is not locked is run as the student left it."""
-    edits = [as_code(claim) for claim in claims if cell.is_editable and squeezed(claim.source) != squeezed(cell.source)]
+    edits = [as_code(claim) for claim in claims if cell.is_editable and squeezed(claim.source) not in cell.versions]
     *earlier, last = edits or [cell.source]
     return [*(Step("code", source) for source in earlier), Step(cell.released["cell_type"], last, cell)]
 

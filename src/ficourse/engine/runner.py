@@ -162,7 +162,7 @@ class Runner:
 
     @contextlib.contextmanager
     def timed(self, source: str) -> Iterator[None]:
-        seconds, watchdog = self.limits.cell_seconds, self._watchdog
+        seconds, watchdog = float(self.limits.cell_seconds), self._watchdog
         if names.words(source) & self.casualties.suspects:
             seconds = max(seconds / 10, min(seconds, 1))
         watchdog.deadline = min(time.monotonic() + seconds, self.casualties.deadline)

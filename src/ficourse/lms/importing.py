@@ -20,12 +20,17 @@ from .origins import Origin, imports_folder, load_origins, save_origins
 from .sheets import Sheet
 
 
-def import_download(course: Course, assignment: str, download: Download) -> None:
+def import_download(course: Course, assignment: str, download: Download, force: bool) -> None:
+    """With `force`, the download's versions become the present ones even if later ones are known."""
+    if not force:
+        _refuse_another_assignments(course, assignment, download)
     origins, changed = load_origins(course, assignment), 0
     try:
         for versions in download.students.values():
             student = _student_id(versions[-1].origin, origins)
             before = origins.get(student, Origin("", "", "")).current
+            if force and student in origins:
+                origins[student] = replace(origins[student], order=0, seen=[])
             for version in versions:
                 _import_version(course, assignment, student, version, origins, is_newest=version is versions[-1])
             changed += origins[student].current != before
@@ -35,6 +40,20 @@ def import_download(course: Course, assignment: str, download: Download) -> None
     log.info(f"Read {kind}: {len(download.students)} student(s), {changed} of them new or changed.")
     if download.unplaced:
         log.warning("\n  ".join([f"Could not place {len(download.unplaced)} file(s):", *download.unplaced]))
+
+
+def _refuse_another_assignments(course: Course, assignment: str, download: Download) -> None:
+    names = [file.name.lower() for versions in download.students.values() for file in versions[-1].files.values()]
+
+    def named_for(candidate: str) -> int:
+        stems = [path.stem.lower() for path in course.folder("source", candidate).glob("*.ipynb")]
+        return sum(any(stem in name for stem in stems) for name in names if ".ipynb" in name)
+
+    likeliest = max(course.assignments(), key=named_for)
+    if named_for(likeliest) > max(named_for(assignment), len(download.students) / 2):
+        raise CourseError(
+            f"This download's notebooks are named for {likeliest}; grade that assignment, or add --force."
+        )
 
 
 def _student_id(origin: Origin, origins: dict[str, Origin]) -> str:
@@ -75,7 +94,9 @@ def _import_version(
         is_old = name != known.current and (name in known.seen or version.origin.order < known.order)
         seen = known.seen + [name] * (name not in known.seen)
         if is_old and is_newest:
-            log.warning(f"{student}: this download holds an earlier version, so the later one stays.")
+            log.warning(
+                f"{student}: this download holds an earlier version, so the later one stays (--force goes back)."
+            )
         if is_old or not is_newest or (name == known.current and submitted.exists()):
             origins[student] = replace(known, seen=seen)
             return

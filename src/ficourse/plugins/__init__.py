@@ -1,0 +1,17 @@
+"""What nbgrader_config.py names, so that nbgrader's own commands and buttons use ficourse."""
+
+import os
+import sys
+
+from nbgrader import utils
+
+from .. import deadlines
+
+
+def mend_nbgrader() -> None:
+    """Two faults that nbgrader has no setting for."""
+    utils.parse_utc = deadlines.parse_utc
+    # A new gradebook runs `alembic` from PATH, which lacks it unless the environment is activated.
+    programs = os.path.dirname(sys.executable)
+    if programs not in os.environ.get("PATH", "").split(os.pathsep):
+        os.environ["PATH"] = programs + os.pathsep + os.environ.get("PATH", "")

@@ -1,0 +1,88 @@
+"""Generating, grading and feedback, from nbgrader's commands and Formgrader's buttons."""
+
+import logging
+from typing import Any
+
+from nbconvert.exporters import Exporter
+from nbgrader.converters import NbGraderException
+
+from .. import store
+from ..course import Course, log, matches
+from ..errors import CourseError
+from ..feedback import write_feedback
+from ..generating import generate
+from ..grading import current_release, grade
+from ..standings import standings
+
+
+class _TakeOver(Exporter):
+    """Replaces the loop of the converter that builds it.
+
+    Preprocessors come too late: by then the converter has deleted old output, followed links, skipped
+    half-graded students and parsed the notebook. The exporter is the one configurable class that it builds first.
+    """
+
+    def __init__(self, parent: Any, **keywords: Any) -> None:
+        super().__init__(parent=parent, **keywords)
+        parent.convert_notebooks = self._convert_notebooks
+
+    def _convert_notebooks(self) -> None:
+        converter: Any = self.parent
+        relay = logging.Handler()
+        relay.emit = lambda record: converter.log.log(record.levelno, "%s", record.getMessage())  # type: ignore[method-assign]
+        log.addHandler(relay)
+        log.setLevel(logging.INFO)
+        log.propagate = False
+        try:
+            course = Course(converter.config, converter.coursedir)
+            wanted = [name for name in course.assignments() if matches(name, course.directory.assignment_id)]
+            for assignment in wanted or [course.directory.assignment_id]:
+                course.require(assignment)
+                with course.lock():
+                    self.convert(course, assignment, converter)
+        except CourseError as error:
+            converter.log.error("%s", error)
+            raise NbGraderException(str(error)) from None
+        finally:
+            log.removeHandler(relay)
+
+    def convert(self, course: Course, assignment: str, converter: Any) -> None:
+        raise NotImplementedError
+
+
+class ProvenRelease(_TakeOver):
+    def convert(self, course: Course, assignment: str, converter: Any) -> None:
+        log.info(f"Generated {assignment}: {generate(course, assignment, converter)}.")
+
+
+class ConfinedGrading(_TakeOver):
+    def convert(self, course: Course, assignment: str, converter: Any) -> None:
+        students = course.selected(course.submitters(assignment))
+        if not converter.create_student:
+            with course.gradebook() as gradebook:
+                if strangers := set(students) - {student.id for student in gradebook.students}:
+                    raise CourseError(
+                        f"{min(strangers)} is not in the gradebook; add them with `nbgrader db student add`."
+                    )
+        release = current_release(course, assignment, regenerate=False)
+        fresh = set(grade(course, assignment, release, students, converter.force))
+        for standing in standings(course, assignment, release.masters):
+            if standing.student in fresh:
+                score = f", {standing.score:g} points" if standing.has_score else ""
+                level = logging.WARNING if standing.looks or standing.unreadable else logging.INFO
+                log.log(level, " ".join([f"{standing.student}: {standing.status}{score}.", *standing.notes]))
+        log.info(f"Graded {len(fresh)}; {len(students) - len(fresh)} were up to date.")
+
+
+class SafeFeedback(_TakeOver):
+    def convert(self, course: Course, assignment: str, converter: Any) -> None:
+        release = current_release(course, assignment, regenerate=False)
+        with course.gradebook() as gradebook:
+            students = course.selected(list(store.load_results(gradebook, assignment)))
+        if not students:
+            raise CourseError(f"Nothing of {assignment} has been graded; run `nbgrader autograde {assignment}` first.")
+        grade(course, assignment, release, sorted(set(students) & set(course.submitters(assignment))))
+        for standing in standings(course, assignment, release.masters):
+            if standing.student in students:
+                write_feedback(course, assignment, release.masters, standing, converter.force)
+        log.info(f"The feedback of {len(students)} student(s) is up to date.")
