@@ -15,7 +15,7 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# A student's copy. Work that is already there is left alone.
+# A student's copy. Delete student/ to start again from the present release.
 lab: .venv/.installed
 	mkdir -p student
 	for lesson in release/*; do test -d "student/$${lesson##*/}" || cp -R "$$lesson" student/; done

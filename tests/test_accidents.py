@@ -99,6 +99,34 @@ def reply_typed_into_the_question(nb, rng):
     reply["source"] = "YOUR ANSWER HERE"
 
 
+def two_answers_merged(nb, rng):
+    second = nb["cells"].pop(position(nb, "agreement_choice"))
+    cell(nb, "expected_scores")["source"] += "\n" + second["source"]
+
+
+def finished_below_a_half_done_answer(nb, rng):
+    answer = cell(nb, "standardize")
+    insert_after(nb, "test_standardize", answer["source"])
+    answer["source"] = answer["source"].replace("X.std(axis=0)", "...")
+
+
+def everything_in_one_cell(nb, rng):
+    answers = [each for each in nb["cells"] if each["metadata"].get("nbgrader", {}).get("solution")][:-1]
+    nb["cells"].append(code("\n".join(each["source"] for each in answers)))
+    for each in answers:
+        each["source"] = ""
+
+
+def stray_lines(nb, rng):
+    answer = cell(nb, "standardize")
+    answer["source"] = f"This is my answer\n{answer['source']}\nbreakpoint()\nprint(standardize("
+
+
+def reply_in_comments(nb, rng):
+    insert_after(nb, "forecast_reply", "# " + cell(nb, "forecast_reply")["source"])
+    cell(nb, "forecast_reply")["source"] = "YOUR ANSWER HERE"
+
+
 def import_in_the_locked_setup(nb, rng):
     cell(nb, "weather_setup")["source"] += "\nimport math"
     cell(nb, "expected_scores")["source"] = (
@@ -169,6 +197,11 @@ ACCIDENTS = [
     lose_metadata,
     lose_metadata_and_ids,
     flood_the_output,
+    two_answers_merged,
+    finished_below_a_half_done_answer,
+    everything_in_one_cell,
+    stray_lines,
+    reply_in_comments,
     attach_50_mb,
 ]
 REPAIRED = {
@@ -217,6 +250,8 @@ def graded(new_course):
     course.submit("in_a_subfolder", solved(), name=f"work/final/{name}")
     course.submit("zipped", zipped({f"{KREMS}/{name}": solved(), f"__MACOSX/._{name}": "junk"}), name="all.zip")
     course.submit("with_a_bom", b"\xef\xbb\xbf" + as_bytes(solved()))
+    course.submit("reply_in_a_pdf", solved(forecast_reply="YOUR ANSWER HERE"))
+    course.submit("reply_in_a_pdf", b"%PDF-1.7", name="reply.pdf")
     course.submit("two_solved_copies", solved())
     course.submit("two_solved_copies", solved(twin_choice="twin_choice = 'b'"), name="old.ipynb")
     twice = solved()
@@ -265,9 +300,12 @@ def test_code_that_never_returns_loses_only_its_exercise(graded, student):
     assert graded.feedback(student).count("<img") == 3
 
 
-@pytest.mark.parametrize("student", ["two_solved_copies", "two_solved_cells", "loop_after_the_answer"])
+@pytest.mark.parametrize(
+    "student", ["two_solved_copies", "two_solved_cells", "reply_in_a_pdf", "loop_after_the_answer"]
+)
 def test_doubtful_work_is_graded_by_rule_and_flagged(graded, student):
     assert (float(graded.rows[student]["automatic"]), graded.rows[student]["status"]) == (FULL, "needs a look")
+    assert graded.rows[student]["score"] == ""
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ EXERCISES = {
     ),
     "models": (
         "model = LinearRegression().fit([[0], [1]], [1, 3])",
-        "assert isinstance(model, LinearRegression)\nnp.testing.assert_allclose(model.predict([[2]]), [5])",
+        "assert isinstance(model, LinearRegression) and model.set_params() is model\nnp.testing.assert_allclose(model.predict([[2]]), [5])",
         "model = LinearRegression().fit([[0], [1]], [1, 1])",
     ),
     "own_import": (
@@ -174,7 +174,7 @@ def test_a_test_that_cannot_cross_is_reported_at_release(course):
 
 def test_release_refuses_a_test_that_a_blank_passes(course):
     write_assignment(course, [("answer", "a", "x = 1"), ("test", "test_a", "assert 1 == 1")])
-    assert "a blank notebook passes `test_a`" in course.ficourse("release", "--practice", fails=True)
+    assert "a blank passes own.ipynb, cell `test_a`" in course.ficourse("release", "--practice", fails=True)
 
 
 def test_the_exercise_in_the_docs_can_be_added_to_a_lesson(course):

@@ -132,6 +132,10 @@ def test_a_round_trip_of_thirty(course, tmp_path, platform):
             if number not in (UNREADABLE, UNMARKED, ABSENT) and not row[column]:
                 row[column] = f"{expected[number] / 30 * maximum:.2f}"
         assert (exports / f"{platform}.csv").read_bytes() == to_csv(wanted).encode()
+        (tmp_path / "other.csv").write_text(to_csv(wanted).replace(",1", ",7").replace("pant 1", "pant 7"))
+        assert "this class's sheet" in course.ficourse("grade", KREMS, "--sheet", tmp_path / "other.csv", fails=True)
+        (tmp_path / "older.csv").write_text(to_csv(sheet_rows(platform)).replace("2:30 PM", "1:30 PM"))
+        assert course.grade(KREMS, "--sheet", tmp_path / "older.csv") == rows
         course.grade(KREMS, "--auto-only")
         filled = [list(row.values())[column] for row in read_csv(exports / f"{platform}.csv")][-31:]
         assert filled[UNMARKED] == f"{hand_in(course, UNMARKED)[1] / FULL * maximum:.2f}" and filled[UNREADABLE] == ""

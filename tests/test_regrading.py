@@ -15,7 +15,7 @@ from ficourse.answers import collection
 from ficourse.course import Course
 from ficourse.deadlines import parse_utc
 from ficourse.files import folder_digest
-from support import FULL, KREMS, needs_confinement, read_csv
+from support import FULL, KREMS, cell, needs_confinement, read_csv
 
 pytestmark = needs_confinement
 
@@ -73,6 +73,11 @@ def test_only_what_is_stale_is_redone_and_marks_survive(course):
     assert "Ran 2;" in course.said and "chose_b: 25 -> 27" in course.said and "27 / 30" in course.feedback("chose_b")
     assert rows["chose_a"]["score"] == "29.5" and "Name the identity." in course.feedback("chose_a")
     assert course.grade(KREMS, "--force") == rows and "Ran 2;" in course.said and "No score changed." in course.said
+
+    path = course.root / "source" / KREMS / f"{KREMS}.ipynb"
+    cell(notebook := nbformat.read(path, 4), "forecast_reply").metadata.nbgrader.points = 1
+    nbformat.write(notebook, path)
+    assert course.grade()["chose_a"]["score"] == "" and "Mark it again" in course.said
 
 
 def test_the_wording_of_an_earlier_release_is_not_taken_for_the_students(course):
@@ -170,6 +175,7 @@ def test_due_dates_extensions_and_the_late_policy(course):
     assert "ambiguous" in course.nbgrader(
         "db", "assignment", "add", KREMS, "--duedate", "2027-03-01 23:59:00 PST", fails=True
     )
+    assert "Traceback" not in course.nbgrader("db", "assignment", "add", KREMS, "--duedate", "soon", fails=True)
     course.nbgrader("db", "assignment", "add", KREMS, "--duedate", "2027-03-01 23:59:00 -0500")
     assert [row["automatic"] for row in course.grade().values()] == ["27.0", "24.3", "0.0"]
 

@@ -68,7 +68,7 @@ def read_text(path: Path) -> str:
         raise CourseError(f"{path.name} is larger than {MAX_TABLE_MB} MB; give a smaller export.")
     text = path.read_bytes().decode("utf-8", "surrogateescape")
     if "\0" in text:
-        raise CourseError(f'{path.name} is a workbook or UTF-16 text; save it as "CSV UTF-8".')
+        raise CourseError(f'{path.name} is a workbook, a zip or UTF-16 text; save it as "CSV UTF-8".')
     return text
 
 

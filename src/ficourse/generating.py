@@ -137,30 +137,30 @@ def _prove(
         solution, blank = job.grade(Path(folder)), job.grade(staged)
     if failure := solution.result.unreadable or blank.result.unreadable:
         raise CourseError(f"Nothing was released, because the proof could not run: {failure[0]}")
-    total = unearned = 0.0
+    total, failures, unearned = 0.0, [], {}
     for master in masters:
         errors = solution.errors[master.name]
         for cell in master.cells:
+            cell.uses_objects = cell.key in solution.used_objects[master.name]
+            place = f"{master.name}.ipynb, cell `{cell.key}`"
             verdict = solution.result.notebooks[master.name].verdicts.get(cell.key)
             if cell.key in errors or (verdict and verdict.score < cell.nbgrader["points"]):
-                cause = errors.get(cell.key) or (verdict.sentence if verdict else "")
-                raise CourseError(
-                    f"{master.name} was not released: with your solution, cell `{cell.key}` fails ({cause}). "
-                    "If it passes in JupyterLab, it cannot cross the process boundary; "
-                    "see docs/adding-an-exercise.md."
-                )
-            cell.uses_objects = cell.key in solution.used_objects[master.name]
-            if verdict:
+                failures.append(f"{place} ({errors.get(cell.key) or (verdict and verdict.sentence)})")
+            elif verdict:
                 total += verdict.score
-                if free := blank.result.notebooks[master.name].verdicts[cell.key].score:
-                    unearned += free
-                    message = (
-                        f"In {master.name}, a blank notebook passes `{cell.key}`; make that test depend on an answer."
-                    )
-                    if blanks_must_fail:
-                        raise CourseError(message)
-                    log.warning(message)
-    return f"the solution scores {total:g} of {total:g} automatic points, and the blank {unearned:g}"
+                if score := blank.result.notebooks[master.name].verdicts[cell.key].score:
+                    unearned[place] = score
+    if failures:
+        raise CourseError(
+            f"{staged.name} was not generated, because your solution fails in {'; '.join(failures)}. Correct that; or, "
+            "if it passes in JupyterLab, see what cannot cross the process boundary in docs/adding-an-exercise.md."
+        )
+    if unearned:
+        message = f"In {staged.name}, a blank passes {'; '.join(unearned)}; make each test depend on an answer."
+        if blanks_must_fail:
+            raise CourseError(message)
+        log.warning(message)
+    return f"the solution scores {total:g} of {total:g} automatic points, and the blank {sum(unearned.values()):g}"
 
 
 def _save(course: Course, assignment: str, converter: Any, stages: dict[str, _Stages], release: store.Release) -> None:

@@ -187,11 +187,16 @@ class _Book:
 def _add_result(standing: Standing, digest: str, result: Result, items: list[Item], book: _Book) -> None:
     standing.submitted, standing.digest, standing.autograded_digest = True, digest, result.autograded_digest
     standing.repairs, standing.looks, standing.unreadable = result.repairs, result.looks, result.unreadable
+    if result.unreadable and standing.origin and standing.origin.seen[1:]:
+        standing.looks.append("Another version of it is kept under imports/.")
     standing.comments = book.comments[standing.student]
     for item in items:
         notebook = result.notebooks.get(item.notebook, NotebookResult())
         auto, manual, extra = book.grades[standing.student, item.notebook, item.key]
         score = auto if manual is None else manual
+        if manual is not None and manual > item.points:
+            standing.looks.append(f"`{item.key}` is marked {manual:g}, above its {item.points:g}. Mark it again.")
+            score = None
         verdict = notebook.verdicts.get(item.key, Verdict(0))
         sentence = "No response." if item.key in notebook.blank_answers and manual is None else verdict.sentence
         standing.marks.append(Mark(item, None if score is None else score + (extra or 0), verdict.mistake, sentence))

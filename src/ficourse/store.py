@@ -100,7 +100,7 @@ class Recorder:
                 key = self.keys[grade.cell_id]
                 blank_score = 0 if key in now.blank_answers else None
                 grade.auto_score = now.verdicts[key].score if key in now.verdicts else blank_score
-                changed = before.answer_digests.get(key, now.answer_digests.get(key)) != now.answer_digests.get(key)
+                changed = earlier and before.answer_digests.get(key) != now.answer_digests.get(key)
                 if changed and grade.manual_score is not None:
                     now.reopened[key], grade.manual_score, grade.extra_credit = grade.manual_score, None, None
                 elif key in before.reopened:

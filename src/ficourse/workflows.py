@@ -13,6 +13,7 @@ from .engine.model import GRADED
 from .errors import CourseError
 from .exports import export, exported_score
 from .feedback import write_feedback
+from .files import plain
 from .generating import generate, write_upload
 from .grading import current_release, grade
 from .lms.downloads import open_download
@@ -63,8 +64,12 @@ class GradeOptions:
 def grade_class(course: Course, assignment: str, options: GradeOptions, server: Server | None = None) -> None:
     course.require(assignment)
     with course.lock():
-        sheet = load_sheet(course, assignment, options.sheet, options.column)
+        with course.gradebook() as gradebook:
+            earlier = store.load_release(gradebook, assignment)
+        before = _scores(standings(course, assignment, earlier.masters)) if earlier else {}
         if options.download:
+            if options.download.resolve().is_relative_to(course.root / course.directory.submitted_directory):
+                raise CourseError("What is in submitted/ needs no importing; leave out --from.")
             notebooks = [path.stem for path in course.folder("source", assignment).glob("*.ipynb")]
             with open_download(options.download, [*notebooks, assignment]) as download:
                 import_download(course, assignment, download, options.force)
@@ -72,11 +77,8 @@ def grade_class(course: Course, assignment: str, options: GradeOptions, server: 
             raise CourseError(
                 f"There are no submissions of {assignment}; give a download with --from, or run `nbgrader collect`."
             )
+        sheet = load_sheet(course, assignment, options.sheet, options.column)
         update_roster(course, assignment, sheet)
-        before = {}
-        with course.gradebook() as gradebook:
-            if earlier := store.load_release(gradebook, assignment):
-                before = {s.student: s.raw_score for s in standings(course, assignment, earlier.masters) if s.has_score}
         current = current_release(course, assignment, regenerate=True)
         fresh = grade(course, assignment, current, students, options.force, options.jobs, server)
         everyone = standings(course, assignment, current.masters)
@@ -89,9 +91,7 @@ def grade_class(course: Course, assignment: str, options: GradeOptions, server: 
     counts = ", ".join(f"{count} {status}" for status, count in Counter(s.status for s in everyone).items())
     log.info(f"{assignment}: {counts}. Ran {len(fresh)}; {len(students) - len(fresh)} were up to date.")
     changes = [
-        f"{s.student}: {before[s.student]:g} -> {s.raw_score:g}"
-        for s in everyone
-        if before.get(s.student, s.raw_score) != s.raw_score
+        f"{name}: {before[name]} -> {now}" for name, now in _scores(everyone).items() if before.get(name, now) != now
     ]
     if changes or (options.force and before):
         log.info("\n  ".join(["Scores that changed:", *changes]) if changes else "No score changed.")
@@ -104,6 +104,10 @@ def grade_class(course: Course, assignment: str, options: GradeOptions, server: 
     for remark in remarks:
         log.warning(remark)
     log.info(f"In {_shown(folder)}: {', '.join(sorted(path.name for path in folder.glob('[!.]*')))}")
+
+
+def _scores(everyone: list[Standing]) -> dict[str, str]:
+    return {s.student: f"{round(s.score, 2):g}" if s.has_score else "no score" for s in everyone if s.submitted}
 
 
 def _table(everyone: list[Standing], most: float) -> str:
@@ -128,8 +132,10 @@ def extend(course: Course, assignment: str, student: str, extension: timedelta) 
             raise CourseError(
                 f"There is no due date; set one with `nbgrader db assignment add {assignment} --duedate ...`."
             )
-        if student not in {known.id for known in gradebook.students} | set(course.submitters(assignment)):
-            raise CourseError(f"There is no student {student!r}; use an id from grades.csv.")
+        if student not in (ids := {known.id for known in gradebook.students} | set(course.submitters(assignment))):
+            like = sorted(name for name in ids if plain(student) in plain(name))[:5]
+            advice = f"use a whole id, such as {', '.join(like)}" if like else "use an id from grades.csv"
+            raise CourseError(f"There is no student {student!r}; {advice}.")
         gradebook.update_or_create_student(student)
         submission = gradebook.update_or_create_submission(assignment, student, extension=extension or None)
         log.info(f"For {student}, it is now due at {submission.duedate} UTC. Run `ficourse grade {assignment}` again.")

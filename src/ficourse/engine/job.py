@@ -23,6 +23,8 @@ from .testing import run_tests
 if TYPE_CHECKING:
     from .server import Warm
 
+DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".md", ".txt", ".jpg", ".jpeg")
+
 
 def serve(connection: Connection, warm: "Warm", job: Job) -> None:
     confinement.limit_resources(replace(job.limits, disk_mb=max(1000, job.limits.disk_mb)))
@@ -117,7 +119,11 @@ def _grade_notebook(
     for index, stop in list(casualties.causes.items())[:5]:
         cell = steps[index].master
         graded.result.looks.append(f"Stopped in {f'`{cell.key}`' if cell else 'an added cell'}: {stop.sentence}")
-    graded.result.notebooks[master.name] = _notebook_result(steps, run.verdicts)
+    graded.result.notebooks[master.name] = result = _notebook_result(steps, run.verdicts)
+    documents = [name for name in files if name not in shipped and name.lower().endswith(DOCUMENTS)]
+    if documents and set(result.blank_answers) & set(result.answer_digests):
+        graded.result.looks.append(f"An answer is blank, but may be in {documents[0]}, so it is left to the marker.")
+        result.blank_answers = [key for key in result.blank_answers if key not in result.answer_digests]
     graded.result.cell_cpu_seconds += casualties.cpu_seconds
     graded.notebooks[master.name] = graded_notebook(master, steps, outputs, run.verdicts, job.limits)
     graded.used_objects[master.name] = run.used_objects

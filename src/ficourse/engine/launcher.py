@@ -30,6 +30,7 @@ FIXED = {
     "PYTHONHASHSEED": "0",
     "PYTHONDONTWRITEBYTECODE": "1",
     "PYTHONUSERBASE": site.getuserbase(),
+    "PYTHONBREAKPOINT": "0",
     "PIP_NO_INDEX": "1",
     # Submissions run side by side, so each keeps to one core.
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1"),

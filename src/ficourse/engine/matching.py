@@ -39,10 +39,6 @@ class Matching:
 
         self.marked = {owner.key for cell in cells if (owner := self._marked_as(cell))}
         self._sort(self._rejoined(cells))
-        for slot in master.cells:
-            if slot.role == "answer" and not self.filled(slot):
-                wanted = set(slot.defines) & set(self.by_name)
-                self._adopt(slot, [cell for cell in self._all_own() if binds(as_code(cell)) & wanted])
         same_texts = {squeezed(cell.source) for cell in cells} & set(self.by_text)
         has_an_answer = any(self.claims.get(cell.key) for cell in master.cells if cell.role in ANSWERS)
         self.is_this_notebook = has_an_answer or 2 * len(same_texts) > len(given)
@@ -119,9 +115,12 @@ class Matching:
             before, anchor = anchor, slot.key if slot.key in self.claims else anchor
             if slot.role == "answer" and slot.key not in self.claims:
                 self._adopt(slot, [cell for cell in self.own[anchor] if cell.cell_type == "code"][:1])
+            elif slot.role == "answer" and slot.nbgrader.get("grade") and not self.filled(slot):
+                self._adopt(slot, self.own[anchor][:1])
             elif slot.role == "written" and not self.filled(slot):
                 nearby = [cell for key in dict.fromkeys((before, anchor)) for cell in self.own[key]]
-                self._adopt(slot, [cell for cell in nearby if cell.cell_type == "markdown"])
+                # Code that defines nothing may be a reply in comments, or a printed one.
+                self._adopt(slot, [cell for cell in nearby if cell.cell_type == "markdown" or not binds(cell.source)])
         # Rather than give 0 for "no response", show the marker any text that is left.
         empty = [slot for slot in self.master.cells if slot.role == "written" and not self.filled(slot)]
         if len(empty) == 1:

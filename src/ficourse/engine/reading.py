@@ -111,7 +111,7 @@ def _cells(data: bytes) -> list[SubmittedCell]:
     if not data.strip():
         raise Unreadable("is empty")
     try:
-        raw = json.loads(data.decode("utf-8-sig", "replace"), strict=False)["cells"]
+        raw = json.loads(data.decode(json.detect_encoding(data), "replace"), strict=False)["cells"]
     except json.JSONDecodeError as error:
         raise Unreadable(f"is cut off or is not a notebook: its JSON breaks at line {error.lineno}") from None
     except (RecursionError, MemoryError):

@@ -1,9 +1,8 @@
 """Start from the master notebook, and graft in the student's answers and own cells."""
 
-import ast
 from dataclasses import dataclass
 
-from . import names
+from . import salvage
 from .matching import START, Matching, as_code, binds
 from .model import ANSWERS, Master, MasterCell, Notes, Step, squeezed
 from .reading import SubmittedCell
@@ -32,7 +31,9 @@ def rebuild(master: Master, cells: list[SubmittedCell]) -> Rebuilt:
     if gone := [cell.key for cell in master.cells if cell.nbgrader and not matching.claims.get(cell.key)]:
         more = f" and {len(gone) - 3} more" if gone[3:] else ""
         notes.repair(f"Put back the missing cell(s) {', '.join(gone[:3])}{more}.")
-    return Rebuilt(_with_late_helpers(steps, notes), notes, matching.is_this_notebook)
+    steps = [salvage.without_broken_blocks(step, notes) for step in steps]
+    steps = salvage.with_stray_answers(steps, matching.by_name, notes)
+    return Rebuilt(salvage.with_late_helpers(steps, notes), notes, matching.is_this_notebook)
 
 
 def _answer_steps(matching: Matching, slot: MasterCell) -> list[Step]:
@@ -52,33 +53,9 @@ def _answer_steps(matching: Matching, slot: MasterCell) -> list[Step]:
 def _given_steps(cell: MasterCell, claims: list[SubmittedCell]) -> list[Step]:
     """As in nbgrader, code that is not locked is run as the student left it."""
     edits = [as_code(claim) for claim in claims if cell.is_editable and squeezed(claim.source) not in cell.versions]
-    *earlier, last = edits or [cell.source]
+    *earlier, last = [salvage.with_released_paths(edit, cell.source) for edit in edits] or [cell.source]
     return [*(Step("code", source) for source in earlier), Step(cell.released["cell_type"], last, cell)]
 
 
 def _own_steps(matching: Matching, anchor: str) -> list[Step]:
-    steps = [Step(cell.cell_type, cell.source) for cell in matching.own[anchor]]
-    for statement in (statement for step in steps for statement in step.statements):
-        if isinstance(statement, ast.FunctionDef) and statement.name in matching.by_name:
-            matching.notes.look(f"`{statement.name}` is defined twice. The last version above its test counts.")
-    return steps
-
-
-def _with_late_helpers(steps: list[Step], notes: Notes) -> list[Step]:
-    """Copy up what an answer needs from further down: it worked because cells were run out of order."""
-    rebuilt: list[Step] = []
-    defined = set(names.BUILTINS)
-    for index, step in enumerate(steps):
-        defined |= names.bound(step.statements)
-        if step.role == "answer" and (missing := names.read(step.source) - defined):
-            later = [statement for other in steps[index + 1 :] if other.is_students for statement in other.statements]
-            helpers: list[ast.stmt] = []
-            while needed := [statement for statement in later if names.bound([statement]) & missing]:
-                helpers += needed
-                defined |= names.bound(needed)
-                missing = names.read(names.text(needed)) - defined
-            if helpers:
-                rebuilt.append(Step("code", names.text(sorted(helpers, key=later.index))))
-                notes.repair(f"Defined {', '.join(sorted(names.bound(helpers)))} before the answer that needs it.")
-        rebuilt.append(step)
-    return rebuilt
+    return [Step(cell.cell_type, cell.source) for cell in matching.own[anchor]]

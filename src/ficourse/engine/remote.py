@@ -28,6 +28,7 @@ class Bridge:
         self.allow_objects = self.used_objects = False
         self.callbacks: list[Callable[..., Any]] = []
         self._random_state = b""
+        self._handles: dict[str, Handle] = {}
 
     def start_test(self, index: int, allow_objects: bool) -> None:
         self.demands = self.runner.demands(index)
@@ -56,7 +57,8 @@ class Bridge:
             self.operate("seed", *states)
 
     def _decode(self, node: Any) -> Any:
-        return wire.decode(node, lambda reference: Handle(self, *reference))
+        # One handle for each object, so that `model.fit(X, y) is model` holds.
+        return wire.decode(node, lambda reference: self._handles.setdefault(str(reference), Handle(self, *reference)))
 
     def _pickle(self, value: Any) -> bytes:
         bridge = self

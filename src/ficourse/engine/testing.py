@@ -94,7 +94,9 @@ def _run_test(index: int, cell: MasterCell, namespace: TestNamespace, run: TestR
         run.verdicts[cell.key] = Verdict(0, f"{cell.key}.{stop.cause}", stop.sentence)
     except Exception as error:
         run.verdicts[cell.key] = _by_error(error, cell)
-        run.errors[cell.key] = traceback.format_exception_only(error)[-1].strip()[:300]
+        lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == cell.key]
+        cause = traceback.format_exception_only(error)[-1].strip()[:300]
+        run.errors[cell.key] = f"line {lines[0]}: {cause}" if lines else cause
     if namespace.bridge.used_objects:
         run.used_objects.append(cell.key)
 

@@ -116,6 +116,11 @@ def _recognise(members: list[Member], notebooks: list[str]) -> Download:
             continue
         hand_ins = {"Moodle": _moodle, "Blackboard": _blackboard, "Canvas": _canvas}[platform](placed)
         unplaced = [member.name for member, match in matches if not match]
+        if platform == "Blackboard":
+            with_files = {match["head"] for _, match in placed if match["file"]}
+            unplaced += [
+                f"{member.name} (a receipt alone)" for member, match in placed if match["head"] not in with_files
+            ]
         return Download(platform, _versions(hand_ins, supersede_by_file=platform == "Canvas"), unplaced)
     return _plain_folder(members, notebooks)
 
@@ -195,7 +200,7 @@ def _plain_folder(members: list[Member], notebooks: list[str]) -> Download:
             break
         depth += 1
     paths = [(member, PurePosixPath(member.name).parts[depth:]) for member in members]
-    with_work = {owner(parts[depth:]) for parts in work} - {""}
+    with_work = {owner(parts[depth:]) for parts in work} - {"", *notebooks}
     hand_ins, unplaced = [], []
     for member, parts in paths:
         if parts and (student := owner(parts)) in with_work:

@@ -138,15 +138,13 @@ def _unpack(version: Version, folder: Path, limit: float) -> None:
 def update_roster(course: Course, assignment: str, sheet: Sheet | None) -> None:
     """Names and times from the sheet; its students with no hand-in become `missing`."""
     origins = load_origins(course, assignment)
-    if sheet and origins:
-        if not any(origin.key in sheet.rows and origin.platform == sheet.platform for origin in origins.values()):
-            log.warning(f"No imported student has a row in this {sheet.platform} sheet. Is it the right one?")
-        else:
-            for key in sheet.rows:
-                listed = Origin(sheet.platform, key, sheet.name(key))
-                origin = origins.setdefault(_student_id(listed, origins), listed)
-                origin.name = listed.name or origin.name
-                origin.time = (sheet.is_new and local_time(sheet.submitted_at(key))) or origin.time
+    if sheet and any(origin.platform == sheet.platform for origin in origins.values()):
+        for key in sheet.rows:
+            listed = Origin(sheet.platform, key, sheet.name(key))
+            origin = origins.setdefault(_student_id(listed, origins), listed)
+            origin.name = listed.name or origin.name
+            # The latest, so that an older worksheet cannot make late work punctual.
+            origin.time = max(origin.time, local_time(sheet.submitted_at(key)) if sheet.is_new else "")
     if not origins:
         return
     save_origins(course, assignment, origins)

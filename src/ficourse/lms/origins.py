@@ -32,7 +32,9 @@ def imports_folder(course: Course, assignment: str) -> Path:
 def load_origins(course: Course, assignment: str) -> dict[str, Origin]:
     path = imports_folder(course, assignment) / "students.json"
     stored = json.loads(path.read_bytes()) if path.exists() else {}
-    return {student: Origin(**fields) for student, fields in stored.items()}
+    origins = {student: Origin(**fields) for student, fields in stored.items()}
+    # Deleting a student's folder here is how a mistaken import is taken back.
+    return {name: origin for name, origin in origins.items() if not origin.current or (path.parent / name).is_dir()}
 
 
 def save_origins(course: Course, assignment: str, origins: dict[str, Origin]) -> None:

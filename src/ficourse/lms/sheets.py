@@ -1,5 +1,6 @@
 """The instructor's own Canvas or Moodle sheet: find its grade column, and change nothing else."""
 
+import functools
 import json
 import re
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 from ..course import Course
 from ..errors import CourseError
 from ..files import Table, parse_number, parse_table, plain, read_text, write_whole
-from .origins import Origin, imports_folder
+from .origins import Origin, imports_folder, load_origins
 
 PARTICIPANT = re.compile(r"\D+?(\d+)")
 
@@ -37,20 +38,12 @@ class Sheet:
         decimal_comma = any(re.fullmatch(r"\d+,\d+", cell) for cell in cells) or (
             self.table.delimiter == ";" and not any(re.fullmatch(r"\d+\.\d+", cell) for cell in cells)
         )
-        # Work that came another way is matched by the whole of a login, id or address.
-        logins = {cell.strip().casefold(): key for key, row in self.rows.items() for cell in self._identity(row)}
         scale = f"{max(self.maxima.values()):g}" if self.maxima else f"{most:g}, since it states no maximum"
         remarks = [
             f"The sheet's column {self.table.rows[self.table.header][self.grade]!r} is filled in out of {scale}."
         ]
         for student, score in scores.items():
-            origin = origins[student]
-            key = (
-                origin.key
-                if origin and origin.platform == self.platform
-                else logins.get((origin.key if origin else student).casefold())
-            )
-            if key is None or key not in self.rows:
+            if (key := self.key_of(student, origins[student])) is None:
                 remarks.append(f"{student} has no row in the sheet.")
                 continue
             row = self.rows[key]
@@ -59,6 +52,8 @@ class Sheet:
                 remarks.append(f"{student} is excused in the sheet, and stays so.")
             elif score is not None:
                 text = f"{score * self.maxima.get(key, most) / (most or 1):.2f}"
+                if parse_number(present) not in (None, float(text)):
+                    remarks.append(f"{student} had {present} in the sheet, and now has {text}.")
                 row.extend([""] * (self.grade + 1 - len(row)))
                 row[self.grade] = text.replace(".", ",") if decimal_comma else text
             elif present:
@@ -67,20 +62,31 @@ class Sheet:
                 )
         return remarks
 
-    def _identity(self, row: list[str]) -> list[str]:
+    def key_of(self, student: str, origin: Origin | None) -> str | None:
+        """Work that came another way than this platform is matched by the whole of a login, id or address."""
+        if origin and origin.platform == self.platform:
+            return origin.key if origin.key in self.rows else None
+        return self._logins.get((origin.key if origin else student).casefold())
+
+    @functools.cached_property
+    def _logins(self) -> dict[str, str]:
         titles = ("id", "sis user id", "sis login id", "email address", "username", "id number")
-        return [cell for title, cell in zip(self.table.titles, row, strict=False) if title in titles and cell.strip()]
+        columns = [index for index, title in enumerate(self.table.titles) if title in titles]
+        return {_cell(row, index).casefold(): key for key, row in self.rows.items() for index in columns}
 
 
 def load_sheet(course: Course, assignment: str, path: Path | None, column: str | None) -> Sheet | None:
-    """The sheet given now, or else the one that was given last."""
+    """The sheet given now, or else the one that was given last. A new one is kept only if it fits the class."""
     kept = imports_folder(course, assignment) / "sheet.json"
     stored = json.loads(kept.read_bytes()) if kept.exists() and not path else {}
     if not path and not stored:
         return None
     text, column = read_text(path) if path else stored["text"], column or stored.get("column")
+    origins = load_origins(course, assignment)
     try:
         sheet = parse_sheet(text, assignment, column)
+        if path and not any(sheet.key_of(student, origins.get(student)) for student in course.submitters(assignment)):
+            raise CourseError("none of those who submitted has a row in it; give this class's sheet")
     except CourseError as error:
         raise CourseError(f"{path.name if path else 'The sheet'} cannot be filled in: {error}.") from None
     write_whole(kept, json.dumps({"text": text, "column": column}))

@@ -35,6 +35,7 @@ class GradesCsv(CsvExportPlugin):
         statuses = dict.fromkeys(course.submitters(name), NOT_GRADED) | {
             s.student: s.status for s in found if s.submitted
         }
+        unfinished = {standing.student for standing in found if not standing.is_final}
         gradebook.db.expire_all()
         assignment = gradebook.find_assignment(name)
         submissions = {submission.student_id: submission for submission in assignment.submissions}
@@ -49,7 +50,8 @@ class GradesCsv(CsvExportPlugin):
                 raw, penalty = submissions[student.id].score, submissions[student.id].late_submission_penalty
                 scores = [raw, penalty, max(0.0, raw - penalty)]
             who = [student.id, student.last_name, student.first_name, student.email]
-            final = "yes" if has_score and not submissions[student.id].needs_manual_grade else "no"
+            is_open = not has_score or student.id in unfinished or submissions[student.id].needs_manual_grade
+            final = "no" if is_open else "yes"
             yield [
                 name,
                 assignment.duedate,
