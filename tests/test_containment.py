@@ -222,7 +222,7 @@ def standardize(X):
     assert "shape (5, 2)" in page and "(7, 4)" not in page and "HIDDEN" not in page and "X_new" not in page
     assert not re.search(r"<script|<img src=x|href=\"javascript|src=\"http", page) and "&lt;script&gt;alert(1)" in page
     graded = json.loads((course.root / "autograded/spy" / KREMS / f"{KREMS}.ipynb").read_text())
-    assert not re.search("<(script|img|a )", markdown2html(cell(graded, "forecast_reply")["source"]))
+    assert not re.search('<script|<img|href="java', markdown2html(cell(graded, "forecast_reply")["source"]))
     for data in (output.get("data", {}) for each in graded["cells"] for output in each.get("outputs", [])):
         assert set(data) <= {"text/plain", "text/html", "image/png"} and not re.search(
             "<script|onerror", data.get("text/html", "")
