@@ -119,8 +119,7 @@ class Matching:
                 self._adopt(slot, self.own[anchor][:1])
             elif slot.role == "written" and not self.filled(slot):
                 nearby = [cell for key in dict.fromkeys((before, anchor)) for cell in self.own[key]]
-                # Code that defines nothing may be a reply in comments, or a printed one.
-                self._adopt(slot, [cell for cell in nearby if cell.cell_type == "markdown" or not binds(cell.source)])
+                self._adopt(slot, [cell for cell in nearby if cell.cell_type == "markdown" or _is_prose(cell.source)])
         # Rather than give 0 for "no response", show the marker any text that is left.
         empty = [slot for slot in self.master.cells if slot.role == "written" and not self.filled(slot)]
         if len(empty) == 1:
@@ -135,6 +134,11 @@ class Matching:
             for cells in self.own.values():
                 cells[:] = [cell for cell in cells if id(cell) not in taken]
             self.notes.repair(f"Took `{slot.key}` from a cell that was not marked as that answer.")
+
+
+def _is_prose(source: str) -> bool:
+    """Whether a code cell may be a written reply: one that defines nothing, or only stores a sentence."""
+    return not binds(source) or (len(binds(source)) == 1 and bool(re.match(r"""\w+ *= *["']+\s*\w+ \w+""", source)))
 
 
 def _is_second_half(first: SubmittedCell, second: SubmittedCell) -> bool:
