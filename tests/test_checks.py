@@ -20,11 +20,11 @@ FUNCTIONS = [
 ]
 
 
-def failures(lesson, cell, source, visible_only=False):
+def failures(lesson, cell, source, visible_only=False, on_warning="ignore"):
     """For each test cell under the answer: None, or its error."""
     cells = read_notebook(REPOSITORY, "release" if visible_only else "source", lesson)["cells"]
     namespace, found = given(lesson) | {"In": [source]}, []
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action=on_warning):
         exec(source, namespace)
         for test in cells[[grade_id(each) for each in cells].index(cell) + 1 :]:
             if not grade_id(test).startswith("test_"):
@@ -42,7 +42,9 @@ def mistake_of(error):
 
 @pytest.mark.parametrize(("lesson", "answer"), ANSWERS, ids=[answer.label or answer.cell for _, answer in ANSWERS])
 def test_right_answers_pass_and_wrong_ones_are_named(lesson, answer):
-    named = {mistake_of(error) for error in failures(lesson, answer.cell, answer.source) if error}
+    # Stock nbgrader fails a right answer that warns, and could not be compared with on it.
+    errors = failures(lesson, answer.cell, answer.source, on_warning="ignore" if answer.label else "error")
+    named = {mistake_of(error) for error in errors if error}
     assert named == ({answer.mistake} if answer.label else set())
 
 
