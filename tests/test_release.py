@@ -17,7 +17,7 @@ from support import CARS, KREMS, REPOSITORY, ScratchCourse, code, execute, text_
 
 checkout = ScratchCourse(REPOSITORY)
 each_lesson = pytest.mark.parametrize("lesson", LESSONS)
-WITHOUT_OUR_PACKAGES = code("import sys; sys.modules.update(ficourse=None, nbgrader=None)")
+BARE_MACHINE = "import os, sys; sys.modules.update(ficourse=None, nbgrader=None); os.environ['PATH'] = ''"
 
 
 def contents(folder):
@@ -70,9 +70,7 @@ def test_the_blank_runs_with_only_not_started_messages(lesson, tmp_path):
 def test_a_copy_runs_without_ficourse_nbgrader_or_dot(lesson, tmp_path):
     folder = shutil.copytree(REPOSITORY / "release" / lesson, tmp_path / lesson)
     notebook = checkout.solved(lesson)
-    notebook["cells"].insert(
-        0, code(WITHOUT_OUR_PACKAGES["source"] + "; import os; os.environ['PATH'] = ''") | {"id": "first"}
-    )
+    notebook["cells"].insert(0, code(BARE_MACHINE) | {"id": "first"})
     notebook["cells"].append(code("import course_assets; print(course_assets.__file__)") | {"id": "last"})
     for cell in notebook["cells"]:
         cell["source"] = cell["source"].replace("save = False", "save = True")

@@ -28,13 +28,10 @@ def install_weather(course: Course, file: Path | None, practice: bool, replace: 
     from .weather import install
 
     course.require(install.LESSON)
-    record = (
-        install.practice_record()
-        if practice
-        else install.record_from_file(file)
-        if file
-        else install.record_from_archive()
-    )
+    if practice:
+        record = install.practice_record()
+    else:
+        record = install.record_from_file(file) if file else install.record_from_archive()
     install.install(course, record, replace)
     log.info("\n".join([f"Installed: {record.name}, {len(record.weather)} days.", *record.remarks]))
 

@@ -106,13 +106,7 @@ class Runner:
         if step.master and RUN_ONCE in step.master.tags and not step.is_edited:
             request: tuple[Any, ...] = ("replay", self.notebook, step.master.key, step.source)
         else:
-            request = (
-                "run",
-                step.source,
-                step.is_students,
-                casualties.statements[index],
-                self.demands(index),
-            )
+            request = ("run", step.source, step.is_students, casualties.statements[index], self.demands(index))
         try:
             with self.timed(step.source):
                 outputs = self.exchange(request).get("outputs")

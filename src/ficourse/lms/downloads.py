@@ -12,8 +12,6 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from dateutil import parser
-
 from ..engine.model import MB
 from ..engine.reading import member_path, open_zip
 from ..errors import CourseError
@@ -214,11 +212,3 @@ def _plain_folder(members: list[Member], notebooks: list[str]) -> Download:
         if not others and len(set(notebooks)) == 1 and name.endswith(".ipynb") and student in name:
             version.files = {f"{notebooks[0]}.ipynb": member}
     return Download(FOLDER, students, unplaced)
-
-
-def local_time(text: str) -> str:
-    """Moodle's "Monday, 1 March 2027, 11:59 PM" in ISO form, or nothing if it is not clear."""
-    with contextlib.suppress(ValueError, OverflowError):
-        if re.search(r"\d:\d\d", text) and re.search(r"^\d{4}-|[A-Za-z]{3}.*\d{4}", text):
-            return parser.parse(text, ignoretz=True).isoformat()
-    return ""

@@ -15,7 +15,7 @@ from ..engine.model import MB
 from ..engine.reading import BAD_ZIP, BOOKKEEPING
 from ..errors import CourseError
 from ..files import digest, folder_digest, write_whole
-from .downloads import FOLDER, Download, Version, local_time
+from .downloads import FOLDER, Download, Version
 from .origins import Origin, imports_folder, load_origins, save_origins
 from .sheets import Sheet
 
@@ -144,7 +144,7 @@ def update_roster(course: Course, assignment: str, sheet: Sheet | None) -> None:
             origin = origins.setdefault(_student_id(listed, origins), listed)
             origin.name = listed.name or origin.name
             # The latest, so that an older worksheet cannot make late work punctual.
-            origin.time = max(origin.time, local_time(sheet.submitted_at(key)) if sheet.is_new else "")
+            origin.time = max(origin.time, sheet.submitted_at(key) if sheet.is_new else "")
     if not origins:
         return
     save_origins(course, assignment, origins)

@@ -1,10 +1,13 @@
 """The instructor's own Canvas or Moodle sheet: find its grade column, and change nothing else."""
 
+import contextlib
 import functools
 import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
+
+from dateutil import parser
 
 from ..course import Course
 from ..errors import CourseError
@@ -30,7 +33,12 @@ class Sheet:
         return _cell(self.rows[key], self.names)
 
     def submitted_at(self, key: str) -> str:
-        return _cell(self.rows[key], self.times)
+        """Moodle's "Monday, 1 March 2027, 11:59 PM" in ISO form, or nothing if it is not clear."""
+        text = _cell(self.rows[key], self.times)
+        with contextlib.suppress(ValueError, OverflowError):
+            if re.search(r"\d:\d\d", text) and re.search(r"^\d{4}-|[A-Za-z]{3}.*\d{4}", text):
+                return parser.parse(text, ignoretz=True).isoformat()
+        return ""
 
     def fill(self, scores: dict[str, float | None], most: float, origins: dict[str, Origin | None]) -> list[str]:
         """Scale from `most` to the sheet's maximum, if it states one. Returns what the instructor should know."""
