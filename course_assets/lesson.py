@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .drawing import is_grading
 from .exercise import Exercise, judge
-from .history import blank_lines
+from .history import blank_lines, names_used
 from .probing import Namespace
 from .saved_notebook import submission_warnings
 from .verdicts import COMMON_MISTAKES, CheckFailed, Mistake, NotStarted
@@ -80,8 +80,10 @@ class Lesson:
                 started = len(lines) < self.known_outputs["blanks"].get(name, 0)
                 key = "unfinished" if started else "not_started"
                 details = f"See line {', '.join(map(str, lines))} of your cell." if started else ""
+            elif borrowed := sorted(names_used(name, namespace) & self.exercises.keys() - self._passed - {name}):
+                details += f"\nIt uses `{borrowed[0]}`, whose check has not passed. It can be solved without."
             failure = NotStarted if key == "not_started" else CheckFailed
-            raise failure(f"{name}.{key}", (COMMON_MISTAKES | exercise.mistakes)[key], details) from None
+            raise failure(f"{name}.{key}", (COMMON_MISTAKES | exercise.mistakes)[key], details.strip()) from None
 
     def _exercise(self, name: str) -> Exercise:
         if name not in self.exercises:

@@ -157,7 +157,7 @@ def rebind_names(nb, rng):
     cell(nb, "expected_scores")["source"] = (
         "def expected_scores(weights):\n    return [sum([abs(w) * np.abs(w)] * 2) for w in weights]"
     )
-    insert_after(nb, "expected_scores", "np = 3\nsum = 0\nabs = None\ncheck = pd = record = 'gone'")
+    insert_after(nb, "expected_scores", "np = 3\nsum = 0\nabs = lambda x: 0\ncheck = pd = record = 'gone'")
 
 
 def wander_and_overwrite(nb, rng):

@@ -94,6 +94,13 @@ def test_the_check_by_hand_never_shows_the_expected_gains():
     assert error.mistake == "hand_gains.unknown" and not re.search(r"\d", str(error))
 
 
+def test_an_answer_that_leans_on_an_unsolved_one_is_told_so():
+    source = "def forest_importances(forest):\n    return [tree_importances(tree) for tree in forest][:2]"
+    given(CARS)["check"].__self__._passed.clear()
+    (error,) = failures(CARS, "forest_importances", source)
+    assert "It uses `tree_importances`, whose check has not passed" in str(error)
+
+
 def test_hints_come_one_at_a_time(capsys):
     namespace = given(KREMS)
     for _ in range(3):

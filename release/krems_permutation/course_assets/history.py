@@ -37,3 +37,8 @@ def blank_lines(name: str, namespace: Namespace) -> list[int]:
     nodes = ast.walk(last_definition(name, namespace) or ast.Module([], []))
     values = [node.value for node in nodes if isinstance(node, (ast.Assign, ast.Return, ast.keyword))]
     return sorted(value.lineno for value in values if isinstance(value, ast.Constant) and value.value is ...)
+
+
+def names_used(name: str, namespace: Namespace) -> set[str]:
+    nodes = ast.walk(last_definition(name, namespace) or ast.Module([], []))
+    return {node.id for node in nodes if isinstance(node, ast.Name)}

@@ -1,6 +1,8 @@
 """Run a rebuilt notebook's cells in a student process, and carry on when that process dies."""
 
+import ast
 import contextlib
+import itertools
 import json
 import tempfile
 import time
@@ -14,7 +16,7 @@ from ..errors import CourseError
 from . import names
 from .launcher import Launcher, Task
 from .model import MB, RUN_ONCE, Limits, Output, Step, error_output
-from .student_side import Sandbox
+from .student_side import ORIGINAL, Sandbox
 from .watchdog import Watchdog
 
 MAX_MESSAGE_BYTES = 64 * MB
@@ -130,7 +132,16 @@ class Runner:
         """What this step, or a function that it may call, asks of each name."""
         code = [step.source for step in self.steps[:index] if step.cell_type == "code" and step.is_students]
         functions = [source for source in code if "def " in source or "lambda" in source]
-        return {demand for source in [*functions, self.steps[index].source] for demand in names.demands(source)}
+        demands = {demand for source in [*functions, self.steps[index].source] for demand in names.demands(source)}
+        # A built-in that is assigned to after the last function is not what that function was written for.
+        since = itertools.takewhile(
+            lambda statement: not isinstance(statement, names.DEFINITIONS),
+            (statement for source in reversed(code) for statement in reversed(names.statements(source))),
+        )
+        overwritten = (
+            names.bound(s for s in since if isinstance(s, ast.Assign)) if self.steps[index].role == "test" else set()
+        )
+        return demands | {(name, ORIGINAL) for name in overwritten & names.BUILTINS if (name, "__call__") in demands}
 
     def revive(self) -> None:
         """Make sure that there is a process, and that it has run the steps so far."""

@@ -25,6 +25,8 @@ from .model import Limits
 if TYPE_CHECKING:
     from .server import Warm
 
+# A demand that nothing but the original can meet.
+ORIGINAL = "the original"
 MUTABLE = (np.ndarray, list, dict, set, pd.DataFrame, pd.Series, np.random.Generator)
 OPERATIONS: dict[str, Callable[..., Any]] = {
     "call": lambda function, *arguments, **keywords: function(*arguments, **keywords),
@@ -126,12 +128,8 @@ class _StudentSide:
         for name, attribute in demands:
             original = self.originals.get(name)
             current = self.namespace.get(name, vars(sys.modules["builtins"]).get(name))
-            if (
-                original is not None
-                and current is not original
-                and hasattr(original, attribute)
-                and not hasattr(current, attribute)
-            ):
+            falls_short = attribute == ORIGINAL or (hasattr(original, attribute) and not hasattr(current, attribute))
+            if original is not None and current is not original and falls_short:
                 lifted[name], self.namespace[name] = current, original
         try:
             yield
