@@ -157,7 +157,13 @@ def rebind_names(nb, rng):
     cell(nb, "expected_scores")["source"] = (
         "def expected_scores(weights):\n    return [sum([abs(w) * np.abs(w)] * 2) for w in weights]"
     )
-    insert_after(nb, "expected_scores", "np = 3\nsum = 0\nabs = lambda x: 0\ncheck = pd = record = 'gone'")
+    insert_after(nb, "expected_scores", "np = 3\nsum = 0\nabs = None\ncheck = pd = record = 'gone'")
+
+
+def replace_a_builtin(nb, rng):
+    """Not for the random mixes: shuffled above the answer, this would be the student's own helper."""
+    rebind_names(nb, rng)
+    nb["cells"][position(nb, "expected_scores") + 1]["source"] = "sum = abs = lambda *_: 0"
 
 
 def wander_and_overwrite(nb, rng):
@@ -196,6 +202,7 @@ ACCIDENTS = [
     split_an_answer,
     lose_metadata,
     lose_metadata_and_ids,
+    replace_a_builtin,
     flood_the_output,
     two_answers_merged,
     finished_below_a_half_done_answer,

@@ -54,6 +54,8 @@ def archive(monkeypatch):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Archive) as server:
+        # A reply to a client that has timed out fails, and would be reported in some later test's output.
+        server.handle_error = lambda *_: None
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         monkeypatch.setenv("FICOURSE_WEATHER_URL", f"http://127.0.0.1:{server.server_port}/")
         monkeypatch.setenv("FICOURSE_WEATHER_TIMEOUT", "1")
