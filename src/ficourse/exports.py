@@ -1,6 +1,5 @@
 """What the instructor takes away: grades, the platform's sheet, the feedback zip and the report."""
 
-import os
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from .course import Course
 from .engine.model import Master
 from .feedback import page_path, stamp
-from .files import csv_text, digest, write_whole
+from .files import csv_text, digest, replacing, write_whole
 from .lms.sheets import Sheet
 from .report import class_report
 from .standings import Item, Standing, items_of
@@ -83,10 +82,8 @@ def _write_feedback_zip(
         with zipfile.ZipFile(path) as archive:
             if archive.comment == comment:
                 return
-    partial = folder / ".feedback.zip.partial"
     # Stored, not deflated: the pages are mostly pictures.
-    with zipfile.ZipFile(partial, "w", strict_timestamps=False) as archive:
+    with replacing(path) as partial, zipfile.ZipFile(partial, "w", strict_timestamps=False) as archive:
         archive.comment = comment
         for name, page in members.items():
             archive.write(page, name)
-    os.replace(partial, path)

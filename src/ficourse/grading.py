@@ -92,9 +92,9 @@ def grade(
                         write_whole(course.folder("autograded", assignment, student) / f"{name}.ipynb", text)
                     graded.result.autograded_digest = autograded_digest(course, assignment, student)
                     before = earlier[student][1] if student in earlier else None
-                    recorder.record(student, "" if graded.retry else fingerprints[student], graded.result, before)
-                    if graded.retry:
-                        log.warning(f"{student}: {graded.errors['']['grader']}")
+                    recorder.record(student, "" if graded.failure else fingerprints[student], graded.result, before)
+                    if graded.failure:
+                        log.warning(f"{student}: {graded.failure}")
     for student in students:
         copy_bookkeeping(course, assignment, student, "autograded")
     return stale

@@ -35,7 +35,7 @@ def class_report(assignment: str, items: list[Item], everyone: list[Standing]) -
     # Where an exercise's two tests name one mistake, it is listed under the first.
     mistakes = {mistake.id: mistake for row in reversed(exercises) for mistake in row.mistakes}
     most = sum(item.points for item in items if item.automatic)
-    totals = [sum(mark.score or 0 for mark in standing.marks if mark.item.automatic) for standing in scored]
+    totals = [standing.raw_automatic_score for standing in scored]
     page = render(
         "report.html",
         assignment=assignment,

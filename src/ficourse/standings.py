@@ -102,9 +102,13 @@ class Standing:
         return self.raw_score - self.penalty
 
     @property
+    def raw_automatic_score(self) -> float:
+        return sum(mark.score or 0 for mark in self.marks if mark.item.automatic)
+
+    @property
     def automatic_score(self) -> float:
         """With its share of the late penalty taken off."""
-        automatic = sum(mark.score or 0 for mark in self.marks if mark.item.automatic)
+        automatic = self.raw_automatic_score
         return automatic * self.score / self.raw_score if self.penalty else automatic
 
     @property

@@ -22,8 +22,8 @@ class Graded:
     # By notebook, for the proof of a release. Errors may hold hidden values, so they are never stored.
     errors: dict[str, dict[str, str]] = field(default_factory=dict)
     used_objects: dict[str, list[str]] = field(default_factory=dict)
-    # The grader itself failed, so the next run tries again.
-    retry: bool = False
+    # Why the grader itself failed, if it did. The next run tries again.
+    failure: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,7 @@ class Job:
             raise reply
         if isinstance(reply, str):
             cause = reply.strip().splitlines()[-1].partition(":")[0]
-            return Graded(
-                Result(unreadable=[f"The grader failed on this submission: {cause}."]),
-                errors={"": {"grader": reply}},
-                retry=True,
-            )
+            return Graded(Result(unreadable=[f"The grader failed on this submission: {cause}."]), failure=reply)
         return reply
 
 
