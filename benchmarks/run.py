@@ -20,8 +20,8 @@ from sample_class import write_class
 from student_side import run_solved, slowest_check_and_redraw
 
 from ficourse.answers import LESSONS
-from ficourse.engine import confinement
-from ficourse.scaffold import write_course
+from ficourse.commands.init import write_course
+from ficourse.engine.sandbox import confinement
 
 ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 SCORES = """select s.student_id, c.name, g.auto_score from grade g join base_cell c on c.id = g.cell_id

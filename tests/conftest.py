@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ficourse.scaffold import write_course
+from ficourse.commands.init import write_course
 from support import ScratchCourse
 
 # No test may reach the weather archive, and none may write to the user's Jupyter folders.

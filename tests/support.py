@@ -13,7 +13,7 @@ from nbclient import NotebookClient
 from nbgrader.api import Gradebook
 
 from ficourse import answers, cli
-from ficourse.engine import confinement
+from ficourse.engine.sandbox import confinement
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 SHARED_DATA = REPOSITORY.parent / "shared" / "data"

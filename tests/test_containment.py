@@ -17,7 +17,7 @@ import pytest
 from nbconvert.filters import markdown2html
 
 from ficourse.answers import solutions
-from ficourse.engine import confinement, launcher
+from ficourse.engine.sandbox import confinement, launcher
 from support import CARS, FULL, KREMS, ScratchCourse, cell, code, insert_after, needs_confinement
 
 EQUAL_TO_ALL = """

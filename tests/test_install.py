@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from ficourse.engine import confinement
+from ficourse.engine.sandbox import confinement
 from support import FULL, KREMS, REPOSITORY, ScratchCourse, insert_after
 
 

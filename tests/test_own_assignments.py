@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from ficourse.answers import filled_in, solutions
-from ficourse.engine import wire
+from ficourse.engine.judge import wire
 from support import FULL, KREMS, REPOSITORY, cell, needs_confinement
 
 pytestmark = needs_confinement

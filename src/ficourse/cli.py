@@ -57,22 +57,22 @@ def _count(text: str) -> int:
 
 def _run(arguments: argparse.Namespace, cleanup: contextlib.ExitStack) -> None:
     if arguments.command == "init":
-        from .scaffold import write_course
+        from .commands.init import write_course
 
         write_course(arguments.folder)
         return print(f"Wrote a course. Next: cd {arguments.folder} && ficourse release")
-    from .engine import launcher
+    from .engine.sandbox import launcher
 
     # It imports the scientific stack on one core while we import nbgrader on another.
     warming = arguments.command == "grade" and launcher.CAN_FORK
     server = cleanup.enter_context(contextlib.closing(launcher.Server())) if warming else None
     # jsonschema does without this optional grammar, which takes 0.7 s to build.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    from . import workflows
+    from .commands import grade as workflows
     from .course import Course
 
     if arguments.command == "demo":
-        from .demo import run_demo
+        from .commands.demo import run_demo
 
         return run_demo(arguments.folder)
     course = Course.load(Path.cwd())

@@ -15,9 +15,9 @@ from nbgrader.coursedir import CourseDirectory
 from sqlalchemy.exc import DatabaseError
 from traitlets.config import Config
 
-from . import store
 from .engine.model import Limits
 from .errors import CourseError
+from .gradebook import store
 
 log = logging.getLogger("ficourse")
 

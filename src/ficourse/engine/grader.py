@@ -10,9 +10,9 @@ from pathlib import Path
 import psutil
 
 from ..errors import CourseError
-from . import confinement, launcher
-from .launcher import Launcher, Server
 from .model import RUN_ONCE, Limits, Master, Result
+from .sandbox import confinement, launcher
+from .sandbox.launcher import Launcher, Server
 
 
 @dataclass

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING
 
 from ..errors import CourseError
 from ..files import digest, files_below
-from . import confinement
 from .grader import Graded, Job
+from .judge.scoring import run_tests
 from .model import ANSWERS, RUN_ONCE, Master, NotebookResult, Notes, Step, Unreadable, Verdict
 from .reading import Submitted, read_submission
-from .rebuild import Rebuilt, rebuild
 from .rendering import graded_notebook
-from .runner import Casualties, Runner, Workplace
-from .testing import run_tests
+from .repair.rebuild import Rebuilt, rebuild
+from .run.runner import Casualties, Runner, Workplace
+from .sandbox import confinement
 
 if TYPE_CHECKING:
-    from .server import Warm
+    from .sandbox.server import Warm
 
 DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".md", ".txt", ".jpg", ".jpeg")
 

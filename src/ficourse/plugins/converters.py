@@ -6,13 +6,13 @@ from typing import Any
 from nbconvert.exporters import Exporter
 from nbgrader.converters import NbGraderException
 
-from .. import store
 from ..course import Course, log, matches
 from ..errors import CourseError
-from ..feedback import write_feedback
-from ..generating import generate
-from ..grading import current_release, grade
-from ..standings import standings
+from ..gradebook import store
+from ..gradebook.autograding import current_release, grade
+from ..gradebook.standings import standings
+from ..release.building import generate
+from ..reports.feedback import write_feedback
 
 
 class _TakeOver(Exporter):

@@ -7,11 +7,11 @@ from typing import Any
 from nbgrader.api import Gradebook
 from nbgrader.plugins import CsvExportPlugin
 
-from .. import store
 from ..course import Course
 from ..engine.model import GRADED, MISSING, UNREADABLE
 from ..files import csv_text, write_whole
-from ..standings import standings
+from ..gradebook import store
+from ..gradebook.standings import standings
 
 NOT_GRADED = "not graded"
 

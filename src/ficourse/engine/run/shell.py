@@ -15,8 +15,8 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from . import names
-from .model import Limits, Output
+from .. import names
+from ..model import Limits, Output
 
 
 class Stream(io.TextIOBase):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import course_assets
 
-from .errors import CourseError
+from ..errors import CourseError
 
-PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parents[1]
 README = """# A course on feature importance
 
     ficourse release                              # writes a zip of each lesson to uploads/

@@ -6,26 +6,26 @@ from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
-from . import store
-from .course import Course, log
-from .engine.launcher import Server
-from .engine.model import GRADED
-from .errors import CourseError
-from .exports import export, exported_score
-from .feedback import write_feedback
-from .files import plain
-from .generating import generate, write_upload
-from .grading import current_release, grade
-from .lms.downloads import open_download
-from .lms.importing import import_download, update_roster
-from .lms.sheets import load_sheet
-from .standings import Standing, items_of, standings
+from ..course import Course, log
+from ..engine.model import GRADED
+from ..engine.sandbox.launcher import Server
+from ..errors import CourseError
+from ..files import plain
+from ..gradebook import store
+from ..gradebook.autograding import current_release, grade
+from ..gradebook.standings import Standing, items_of, standings
+from ..lms.downloads import open_download
+from ..lms.importing import import_download, update_roster
+from ..lms.sheets import load_sheet
+from ..release.building import generate, write_upload
+from ..reports.exports import export, exported_score
+from ..reports.feedback import write_feedback
 
 WHOLE_TABLE_UP_TO = 40
 
 
 def install_weather(course: Course, file: Path | None, practice: bool, replace: bool = False) -> None:
-    from .weather import install
+    from ..weather import install
 
     course.require(install.LESSON)
     if practice:
@@ -37,7 +37,7 @@ def install_weather(course: Course, file: Path | None, practice: bool, replace: 
 
 
 def release(course: Course, practice: bool) -> None:
-    from .weather import install
+    from ..weather import install
 
     if install.LESSON in course.assignments():
         if practice or install.installed_name(course) in ("", install.PRACTICE):

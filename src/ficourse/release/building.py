@@ -17,13 +17,13 @@ from nbgrader.preprocessors import ClearSolutions, SaveCells
 from nbgrader.utils import find_all_files, is_solution, temp_attrs
 from traitlets.utils.importstring import import_item
 
-from . import store
-from .course import Course, log
-from .engine.grader import grader
-from .engine.master import build_master, remember_earlier_sources
-from .engine.model import Master
-from .errors import CourseError
-from .files import digest, files_below, folder_digest
+from ..course import Course, log
+from ..engine.grader import grader
+from ..engine.master import build_master, remember_earlier_sources
+from ..engine.model import Master
+from ..errors import CourseError
+from ..files import digest, files_below, folder_digest
+from ..gradebook import store
 
 ASSETS = "course_assets"
 

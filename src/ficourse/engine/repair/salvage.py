@@ -4,8 +4,8 @@ import ast
 import re
 from dataclasses import replace
 
-from . import names
-from .model import MasterCell, Notes, Step
+from .. import names
+from ..model import MasterCell, Notes, Step
 
 MAX_BROKEN_BLOCKS = 10
 

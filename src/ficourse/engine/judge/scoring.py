@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import names
-from .model import DISPLAY_ONLY, RUN_ONCE, MasterCell, Verdict
+from .. import names
+from ..model import DISPLAY_ONLY, RUN_ONCE, MasterCell, Verdict
+from ..run.runner import Runner, Stopped
+from ..run.shell import evaluate
 from .remote import AnswerError, Bridge, Handle, TestNamespace
-from .runner import Runner, Stopped
-from .shell import evaluate
 
 if TYPE_CHECKING:
-    from .server import Warm
+    from ..sandbox.server import Warm
 
 
 @dataclass

@@ -25,7 +25,7 @@ def _prose(source: str) -> Markup:
 
 
 _templates = jinja2.Environment(
-    loader=jinja2.PackageLoader("ficourse"),
+    loader=jinja2.PackageLoader("ficourse.reports"),
     autoescape=True,
     trim_blocks=True,
     lstrip_blocks=True,

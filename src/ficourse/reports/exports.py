@@ -4,13 +4,13 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from .course import Course
-from .engine.model import Master
+from ..course import Course
+from ..engine.model import Master
+from ..files import csv_text, digest, replacing, write_whole
+from ..gradebook.standings import Item, Standing, items_of
+from ..lms.sheets import Sheet
+from .class_report import class_report
 from .feedback import page_path, stamp
-from .files import csv_text, digest, replacing, write_whole
-from .lms.sheets import Sheet
-from .report import class_report
-from .standings import Item, Standing, items_of
 
 
 def exported_score(standing: Standing, automatic_only: bool) -> float | None:

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from .model import MB, Limits
+from ..model import MB, Limits
 
 CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446
 EXECUTE, WRITE_FILE, READ_FILE, READ_DIR, MAKE_CHAR, MAKE_BLOCK = 1, 2, 4, 8, 1 << 6, 1 << 11
@@ -72,7 +72,7 @@ def is_available() -> bool:
 
 def readable_paths(secret: list[Path]) -> list[tuple[str, int]]:
     """Python, its packages and the system's programs, less any secret folder that lies inside them."""
-    package = Path(__file__).resolve().parents[1]
+    package = Path(__file__).resolve().parents[2]
     hidden = [package, *(path.resolve() for path in secret)]
 
     def around_secrets(path: Path) -> Iterator[tuple[str, int]]:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from ..model import ANSWERS, Master, MasterCell, Notes, Step, squeezed
+from ..reading import SubmittedCell
 from . import salvage
 from .matching import START, Matching, as_code, binds
-from .model import ANSWERS, Master, MasterCell, Notes, Step, squeezed
-from .reading import SubmittedCell
 
 
 @dataclass

@@ -5,9 +5,9 @@ import statistics
 from collections import Counter
 from dataclasses import dataclass
 
-from .engine.model import GRADED, REPAIRED
+from ..engine.model import GRADED, REPAIRED
+from ..gradebook.standings import Item, Mark, Standing
 from .pages import render
-from .standings import Item, Mark, Standing
 
 
 @dataclass

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from ..course import Course, log
+from ..engine.grader import Graded, grader
+from ..engine.model import MB
+from ..engine.reading import BOOKKEEPING
+from ..engine.sandbox.launcher import Server
+from ..files import digest, folder_digest, write_whole
+from ..release.building import generate, source_digest
 from . import store
-from .course import Course, log
-from .engine.grader import Graded, grader
-from .engine.launcher import Server
-from .engine.model import MB
-from .engine.reading import BOOKKEEPING
-from .files import digest, folder_digest, write_whole
-from .generating import generate, source_digest
 
 
 def current_release(course: Course, assignment: str, regenerate: bool) -> store.Release:
@@ -46,7 +46,7 @@ def grade(
     """Returns the students who were graded afresh. The caller holds the course's lock."""
     released = course.folder("release", assignment)
     notebooks = tuple(f"{master.name}.ipynb" for master in release.masters)
-    engine = folder_digest(Path(__file__).with_name("engine"))
+    engine = folder_digest(Path(__file__).parents[1] / "engine")
     common = digest(
         [asdict(master) for master in release.masters],
         folder_digest(released, notebooks),

@@ -12,12 +12,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..errors import CourseError
-from . import names
-from .launcher import Launcher, Task
-from .model import MB, RUN_ONCE, Limits, Output, Step, error_output
+from ...errors import CourseError
+from .. import names
+from ..model import MB, RUN_ONCE, Limits, Output, Step, error_output
+from ..sandbox.launcher import Launcher, Task
+from ..sandbox.watchdog import Watchdog
 from .student_side import ORIGINAL, Sandbox
-from .watchdog import Watchdog
 
 MAX_MESSAGE_BYTES = 64 * MB
 
@@ -156,7 +156,9 @@ class Runner:
     def _start(self) -> None:
         place = self.place
         scratch = self._cleanup.enter_context(place.scratch())
-        task = place.launcher.start("student_side", "serve", Sandbox(scratch, self.limits, place.readable, place.abi))
+        task = place.launcher.start(
+            "run.student_side", "serve", Sandbox(scratch, self.limits, place.readable, place.abi)
+        )
         self._cleanup.callback(task.close)
         # The last pickle that is read from this process: it has run no student code yet.
         if problem := task.connection.recv():

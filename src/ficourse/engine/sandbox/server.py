@@ -21,8 +21,8 @@ from typing import Any
 
 import psutil
 
-from .model import Output
-from .shell import Shell
+from ..model import Output
+from ..run.shell import Shell
 
 PRELOADED = ("ficourse.engine.job", "graphviz", "sklearn.ensemble", "sklearn.linear_model")
 # The first figure and the first table load fonts and modules. Here that is paid once.

@@ -15,7 +15,7 @@ from nbgrader.api import (
 from sqlalchemy import JSON, Column, MetaData, String, Table, delete, insert, select
 from sqlalchemy.orm import selectinload
 
-from .engine.model import Master, MasterCell, NotebookResult, Result, Verdict
+from ..engine.model import Master, MasterCell, NotebookResult, Result, Verdict
 
 TABLES = MetaData()
 RELEASES, RESULTS = (

@@ -3,12 +3,12 @@
 import json
 from pathlib import Path
 
-from .course import Course
-from .engine.model import Master
-from .files import digest, write_whole
-from .grading import autograded_digest, copy_bookkeeping
+from ..course import Course
+from ..engine.model import Master
+from ..files import digest, write_whole
+from ..gradebook.autograding import autograded_digest, copy_bookkeeping
+from ..gradebook.standings import Standing
 from .pages import render
-from .standings import Standing
 
 
 def stamp(standing: Standing) -> str:

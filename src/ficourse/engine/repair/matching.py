@@ -4,9 +4,9 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from . import names
-from .model import ANSWERS, Master, MasterCell, Notes, squeezed
-from .reading import SubmittedCell
+from .. import names
+from ..model import ANSWERS, Master, MasterCell, Notes, squeezed
+from ..reading import SubmittedCell
 
 START = ""
 HIDDEN_TESTS = re.compile(r"(?ms)^[^\n]{0,80}BEGIN HIDDEN TESTS.*?(END HIDDEN TESTS[^\n]*|\Z)")

@@ -9,7 +9,7 @@ import time
 
 import psutil
 
-from .model import MB, Limits
+from ..model import MB, Limits
 
 INTERVAL = 0.05
 

@@ -19,10 +19,9 @@ from nbgrader.api import (
 from nbgrader.preprocessors import AssignLatePenalties
 from sqlalchemy import select, update
 
-from . import store
-from .course import Course, log
-from .deadlines import parse_utc
-from .engine.model import (
+from ..course import Course, log
+from ..deadlines import parse_utc
+from ..engine.model import (
     GRADED,
     MISSING,
     NEEDS_A_LOOK,
@@ -33,8 +32,9 @@ from .engine.model import (
     Result,
     Verdict,
 )
-from .errors import CourseError
-from .lms.origins import Origin, load_origins
+from ..errors import CourseError
+from ..lms.origins import Origin, load_origins
+from . import store
 
 
 @dataclass(frozen=True)

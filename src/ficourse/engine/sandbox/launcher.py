@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import Client, Connection
 from typing import Any
 
-from ..errors import CourseError
+from ...errors import CourseError
 
 CAN_FORK = sys.platform == "linux"
 INHERITED: tuple[str, ...] = (
@@ -49,7 +49,7 @@ class Server:
                 "-W",
                 "ignore::DeprecationWarning",
                 "-c",
-                "from ficourse.engine import server; server.main()",
+                "from ficourse.engine.sandbox import server; server.main()",
             ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -96,5 +96,5 @@ class Launcher:
     def start(self, module: str, function: str, argument: Any) -> Task:
         server = None if self.address else Server()
         connection = Client(server.prepare(self.setup) if server else self.address)
-        connection.send((f"{__package__}.{module}", function, argument))
+        connection.send((f"ficourse.engine.{module}", function, argument))
         return Task(connection, connection.recv(), server)

@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import names, wire
-from .runner import Runner
+from .. import names
+from ..run.runner import Runner
+from . import wire
 
 
 class AnswerError:

@@ -19,11 +19,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from . import confinement, wire
-from .model import Limits
+from ..judge import wire
+from ..model import Limits
+from ..sandbox import confinement
 
 if TYPE_CHECKING:
-    from .server import Warm
+    from ..sandbox.server import Warm
 
 # A demand that nothing but the original can meet.
 ORIGINAL = "the original"

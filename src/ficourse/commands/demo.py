@@ -5,13 +5,13 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from . import workflows
-from .answers import LESSONS, collection, filled_in, grade_id, solutions
-from .course import Course, log
-from .errors import CourseError
-from .files import write_whole
-from .scaffold import write_course
-from .weather import install
+from ..answers import LESSONS, collection, filled_in, grade_id, solutions
+from ..course import Course, log
+from ..errors import CourseError
+from ..files import write_whole
+from ..weather import install
+from . import grade as workflows
+from .init import write_course
 
 MARKER = ".ficourse-demo"
 MISTAKES = {

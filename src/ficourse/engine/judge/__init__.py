@@ -1,0 +1,1 @@
+"""Run the tests, and turn what happens into scores."""

@@ -1,0 +1,1 @@
+"""Run a notebook's cells in the student's process."""

@@ -1,0 +1,1 @@
+"""What is stored: results, people, marks and lateness."""

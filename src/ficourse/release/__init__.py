@@ -1,0 +1,1 @@
+"""Build the students' copy, prove it, and pack it."""
