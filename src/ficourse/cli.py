@@ -2,10 +2,10 @@
 
 import argparse
 import contextlib
+import importlib
 import logging
 import re
 import sys
-from datetime import timedelta
 from pathlib import Path
 
 from .errors import CourseError
@@ -56,49 +56,14 @@ def _count(text: str) -> int:
 
 
 def _run(arguments: argparse.Namespace, cleanup: contextlib.ExitStack) -> None:
-    if arguments.command == "init":
-        from .commands.init import write_course
+    if arguments.command == "grade":
+        from .engine.sandbox import launcher
 
-        write_course(arguments.folder)
-        return print(f"Wrote a course. Next: cd {arguments.folder} && ficourse release")
-    from .engine.sandbox import launcher
-
-    # It imports the scientific stack on one core while we import nbgrader on another.
-    warming = arguments.command == "grade" and launcher.CAN_FORK
-    server = cleanup.enter_context(contextlib.closing(launcher.Server())) if warming else None
+        # It imports the scientific stack on one core while we import nbgrader on another.
+        arguments.server = cleanup.enter_context(contextlib.closing(launcher.Server())) if launcher.CAN_FORK else None
     # jsonschema does without this optional grammar, which takes 0.7 s to build.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    from .commands import grade as workflows
-    from .course import Course
-
-    if arguments.command == "demo":
-        from .commands.demo import run_demo
-
-        return run_demo(arguments.folder)
-    course = Course.load(Path.cwd())
-    match arguments.command:
-        case "weather":
-            workflows.install_weather(course, arguments.file, arguments.practice, arguments.replace)
-            print(f"Run `ficourse release{' --practice' * arguments.practice}` to put it into the students' copy.")
-        case "release":
-            workflows.release(course, arguments.practice)
-        case "extend":
-            workflows.extend(
-                course,
-                arguments.assignment,
-                arguments.student,
-                timedelta(arguments.days, hours=arguments.hours),
-            )
-        case "grade":
-            options = workflows.GradeOptions(
-                arguments.download,
-                arguments.sheet,
-                arguments.column,
-                arguments.jobs,
-                arguments.force,
-                arguments.auto_only,
-            )
-            workflows.grade_class(course, arguments.assignment.rstrip("/"), options, server)
+    importlib.import_module(f"ficourse.commands.{arguments.command}").run(arguments)
 
 
 class _Printer(logging.Handler):

@@ -133,3 +133,9 @@ def csv_text(rows: list[list[Any]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([as_text(value) for value in row] for row in rows)
     return text.getvalue()
+
+
+def shown_path(path: Path) -> Path:
+    with contextlib.suppress(ValueError):
+        return path.relative_to(Path.cwd())
+    return path

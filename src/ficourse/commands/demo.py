@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,8 +11,9 @@ from ..course import Course, log
 from ..errors import CourseError
 from ..files import write_whole
 from ..weather import install
-from . import grade as workflows
+from .grade import GradeOptions, grade_class
 from .init import write_course
+from .release import release
 
 MARKER = ".ficourse-demo"
 MISTAKES = {
@@ -52,18 +54,22 @@ def run_demo(folder: Path) -> None:
     # The samples are our own code.
     course.settings = replace(course.settings, allow_unconfined=True)
     try:
-        workflows.release(course, practice=False)
+        release(course, practice=False)
     except CourseError as error:
         if install.installed_name(course) != install.PRACTICE:
             raise
         log.info(f"{str(error).partition('. Try again')[0]}. The demo uses the practice record, which is simulated.")
-        workflows.release(course, practice=True)
+        release(course, practice=True)
     for lesson in LESSONS:
         downloads = folder / "sample_class" / lesson
         for name, text in sample_class(course.root, lesson).items():
             write_whole(downloads / name, text)
-        workflows.grade_class(course, lesson, workflows.GradeOptions(downloads, automatic_only=True))
+        grade_class(course, lesson, GradeOptions(downloads, automatic_only=True))
     log.info(
         f"\nOpen in a browser:\n  {folder}/exports/car_gini/report.html\n"
         f"  {folder}/feedback/example_with_mistakes/car_gini/car_gini.html"
     )
+
+
+def run(arguments: Namespace) -> None:
+    run_demo(arguments.folder)

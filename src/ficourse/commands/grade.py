@@ -1,51 +1,25 @@
-"""The commands that join several steps."""
+"""`ficourse grade`: import, grade, and write feedback and exports."""
 
-import contextlib
+from argparse import Namespace
 from collections import Counter
 from dataclasses import dataclass
-from datetime import timedelta
 from pathlib import Path
 
 from ..course import Course, log
 from ..engine.model import GRADED
 from ..engine.sandbox.launcher import Server
 from ..errors import CourseError
-from ..files import plain
+from ..files import shown_path
 from ..gradebook import store
 from ..gradebook.autograding import current_release, grade
 from ..gradebook.standings import Standing, items_of, standings
 from ..lms.downloads import open_download
 from ..lms.importing import import_download, update_roster
 from ..lms.sheets import load_sheet
-from ..release.building import generate, write_upload
 from ..reports.exports import export, exported_score
 from ..reports.feedback import write_feedback
 
 WHOLE_TABLE_UP_TO = 40
-
-
-def install_weather(course: Course, file: Path | None, practice: bool, replace: bool = False) -> None:
-    from ..weather import install
-
-    course.require(install.LESSON)
-    if practice:
-        record = install.practice_record()
-    else:
-        record = install.record_from_file(file) if file else install.record_from_archive()
-    install.install(course, record, replace)
-    log.info("\n".join([f"Installed: {record.name}, {len(record.weather)} days.", *record.remarks]))
-
-
-def release(course: Course, practice: bool) -> None:
-    from ..weather import install
-
-    if install.LESSON in course.assignments():
-        if practice or install.installed_name(course) in ("", install.PRACTICE):
-            install_weather(course, None, practice)
-        log.info(f"The weather lesson runs on: {install.installed_name(course)}.")
-    for assignment in course.assignments():
-        proof = generate(course, assignment, blanks_must_fail=True)
-        log.info(f"Released {assignment}: {proof}. Upload {_shown(write_upload(course, assignment))}")
 
 
 @dataclass(frozen=True)
@@ -100,7 +74,7 @@ def grade_class(course: Course, assignment: str, options: GradeOptions, server: 
         log.info(f"Not final, so left empty in the exports ({len(held)}): {names}.{advice}")
     for remark in remarks:
         log.warning(remark)
-    log.info(f"In {_shown(folder)}: {', '.join(sorted(path.name for path in folder.glob('[!.]*')))}")
+    log.info(f"In {shown_path(folder)}: {', '.join(sorted(path.name for path in folder.glob('[!.]*')))}")
 
 
 def _scores(everyone: list[Standing]) -> dict[str, str]:
@@ -123,22 +97,8 @@ def _table(everyone: list[Standing], most: float) -> str:
     return "\n".join(lines) + "\n"
 
 
-def extend(course: Course, assignment: str, student: str, extension: timedelta) -> None:
-    with course.gradebook() as gradebook:
-        if not any(known.name == assignment and known.duedate for known in gradebook.assignments):
-            raise CourseError(
-                f"There is no due date; set one with `nbgrader db assignment add {assignment} --duedate ...`."
-            )
-        if student not in (ids := {known.id for known in gradebook.students} | set(course.submitters(assignment))):
-            like = sorted(name for name in ids if plain(student) in plain(name))[:5]
-            advice = f"use a whole id, such as {', '.join(like)}" if like else "use an id from grades.csv"
-            raise CourseError(f"There is no student {student!r}; {advice}.")
-        gradebook.update_or_create_student(student)
-        submission = gradebook.update_or_create_submission(assignment, student, extension=extension or None)
-        log.info(f"For {student}, it is now due at {submission.duedate} UTC. Run `ficourse grade {assignment}` again.")
-
-
-def _shown(path: Path) -> Path:
-    with contextlib.suppress(ValueError):
-        return path.relative_to(Path.cwd())
-    return path
+def run(arguments: Namespace) -> None:
+    options = GradeOptions(
+        arguments.download, arguments.sheet, arguments.column, arguments.jobs, arguments.force, arguments.auto_only
+    )
+    grade_class(Course.load(Path.cwd()), arguments.assignment.rstrip("/"), options, arguments.server)

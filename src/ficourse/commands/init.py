@@ -2,6 +2,7 @@
 
 import contextlib
 import shutil
+from argparse import Namespace
 from pathlib import Path
 
 import course_assets
@@ -38,3 +39,8 @@ def write_course(folder: Path) -> None:
     for lesson in (folder / "source").iterdir():
         with contextlib.suppress(OSError):
             (lesson / "course_assets").symlink_to("../../course_assets", target_is_directory=True)
+
+
+def run(arguments: Namespace) -> None:
+    write_course(arguments.folder)
+    print(f"Wrote a course. Next: cd {arguments.folder} && ficourse release")
