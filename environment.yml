@@ -4,11 +4,13 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - cattrs>=24.1
   - filelock>=3.13
   - graphviz
   - ipywidgets>=8.1
   - jinja2>=3.1
   - jupyterlab>=4.2
+  - latex2mathml>=3.77
   - matplotlib-base>=3.8
   - mistune>=3
   - nbgrader>=0.9.5,<0.10

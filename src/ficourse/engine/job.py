@@ -55,14 +55,14 @@ def grade(job: Job, warm: "Warm") -> Graded:
                 master, [note, *rebuild(master, []).steps], {}, {}, job.limits
             )
         return graded
-    graded.result.looks += submitted.broken[:5]
+    graded.result.doubts += submitted.broken[:5]
     graded.result.repairs += submitted.repairs
     for master in job.masters:
         if choices[master.name] is None:
-            graded.result.looks.append(f"{master.name}.ipynb was not handed in, and counts as blank.")
+            graded.result.doubts.append(f"{master.name}.ipynb was not handed in, and counts as blank.")
         path, rebuilt = choices[master.name] or (PurePosixPath(), replace(rebuild(master, []), notes=Notes()))
         graded.result.repairs += rebuilt.notes.repairs
-        graded.result.looks += rebuilt.notes.looks
+        graded.result.doubts += rebuilt.notes.doubts
         _grade_notebook(job, warm, master, rebuilt.steps, _students_files(submitted, path), graded)
     return graded
 
@@ -82,7 +82,7 @@ def _choose(
         graded.result.repairs.append(f"Graded {best} as {expected}.")
     rivals = [str(path) for path, rebuilt in copies.items() if rebuilt.answers.items() - copies[best].answers.items()]
     if rivals:
-        graded.result.looks.append(
+        graded.result.doubts.append(
             f"Graded {best}, by the rule of most answers, but {', '.join(rivals[:3])} has other answers."
         )
     return best, copies[best]
@@ -118,13 +118,12 @@ def _grade_notebook(
 
     for index, stop in list(casualties.causes.items())[:5]:
         cell = steps[index].master
-        graded.result.looks.append(f"Stopped in {f'`{cell.key}`' if cell else 'an added cell'}: {stop.sentence}")
+        graded.result.doubts.append(f"Stopped in {f'`{cell.key}`' if cell else 'an added cell'}: {stop.sentence}")
     graded.result.notebooks[master.name] = result = _notebook_result(steps, run.verdicts)
     documents = [name for name in files if name not in shipped and name.lower().endswith(DOCUMENTS)]
     if documents and set(result.blank_answers) & set(result.answer_digests):
-        graded.result.looks.append(f"An answer is blank, but may be in {documents[0]}, so it is left to the marker.")
+        graded.result.doubts.append(f"An answer is blank, but may be in {documents[0]}, so it is left to the marker.")
         result.blank_answers = [key for key in result.blank_answers if key not in result.answer_digests]
-    graded.result.cell_cpu_seconds += casualties.cpu_seconds
     graded.notebooks[master.name] = graded_notebook(master, steps, outputs, run.verdicts, job.limits)
     graded.used_objects[master.name] = run.used_objects
     graded.errors[master.name] = run.errors | {

@@ -17,6 +17,8 @@ GRADED, REPAIRED, NEEDS_A_LOOK, UNREADABLE, MISSING = (
 RUN_ONCE, DISPLAY_ONLY = "run-once", "display-only"
 ANSWERS = ("answer", "written")
 MB = 2**20
+# In the first line of the cell that brings the helpers and data to a notebook that is handed out alone.
+BUNDLE_TITLE = "Lesson helpers and data"
 
 Output = dict[str, Any]
 
@@ -115,6 +117,10 @@ class Verdict:
     score: float
     mistake: str = ""
     sentence: str = ""
+    # What the visible check showed below its sentence. It holds no hidden input, so the student may read it.
+    details: str = ""
+    # The hidden test's last call of the answer, and what came back. For staff only.
+    failing_call: str = ""
 
 
 @dataclass
@@ -122,7 +128,11 @@ class NotebookResult:
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     # For each marked cell, a digest of the answer that the mark is for.
     answer_digests: dict[str, str] = field(default_factory=dict)
+    # For each test, a digest of the student's code in other cells that its answer calls on.
+    helper_digests: dict[str, str] = field(default_factory=dict)
     blank_answers: list[str] = field(default_factory=list)
+    # By graded cell: why its score is not final until a person has given a mark.
+    held: dict[str, str] = field(default_factory=dict)
     # Manual marks that were given to an answer which has since changed.
     reopened: dict[str, float] = field(default_factory=dict)
 
@@ -132,13 +142,13 @@ class Notes:
     """What was mended, and what a person should look at."""
 
     repairs: list[str] = field(default_factory=list)
-    looks: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
 
     def repair(self, note: str) -> None:
         self.repairs += [] if note in self.repairs else [note]
 
-    def look(self, note: str) -> None:
-        self.looks += [] if note in self.looks else [note]
+    def doubt(self, note: str) -> None:
+        self.doubts += [] if note in self.doubts else [note]
 
 
 @dataclass
@@ -147,7 +157,8 @@ class Result(Notes):
     unreadable: list[str] = field(default_factory=list)
     # Of the graded notebooks as written. One that was run or edited since is no longer safe to show.
     autograded_digest: str = ""
-    cell_cpu_seconds: float = 0.0
+    # Paths inside the submitted folder that may hold an answer which could not be graded.
+    files_to_open: list[str] = field(default_factory=list)
 
 
 class Unreadable(Exception):

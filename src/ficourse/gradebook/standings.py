@@ -72,7 +72,7 @@ class Standing:
     marks: list[Mark] = field(default_factory=list)
     comments: dict[str, dict[str, str]] = field(default_factory=dict)
     repairs: list[str] = field(default_factory=list)
-    looks: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
     penalty: float = 0.0
     seconds_late: float = 0.0
@@ -83,7 +83,7 @@ class Standing:
             return MISSING
         if self.unreadable and not self.is_final:
             return UNREADABLE
-        return NEEDS_A_LOOK if self.looks or self.unreadable else REPAIRED if self.repairs else GRADED
+        return NEEDS_A_LOOK if self.doubts or self.unreadable else REPAIRED if self.repairs else GRADED
 
     @property
     def has_score(self) -> bool:
@@ -116,7 +116,7 @@ class Standing:
         untouched = bool(self.marks) and all(m.is_not_started for m in self.marks if m.item.automatic)
         late = [f"{self.seconds_late / 3600:.1f} hours late, penalty {self.penalty:g}."] if self.seconds_late else []
         blank = ["No exercise was started."] if untouched and not self.raw_score else []
-        return self.unreadable + self.looks + late + blank + self.repairs
+        return self.unreadable + self.doubts + late + blank + self.repairs
 
 
 def items_of(masters: list[Master]) -> list[Item]:
@@ -190,22 +190,22 @@ class _Book:
 
 def _add_result(standing: Standing, digest: str, result: Result, items: list[Item], book: _Book) -> None:
     standing.submitted, standing.digest, standing.autograded_digest = True, digest, result.autograded_digest
-    standing.repairs, standing.looks, standing.unreadable = result.repairs, result.looks, result.unreadable
+    standing.repairs, standing.doubts, standing.unreadable = result.repairs, result.doubts, result.unreadable
     if result.unreadable and standing.origin and standing.origin.seen[1:]:
-        standing.looks.append("Another version of it is kept under imports/.")
+        standing.doubts.append("Another version of it is kept under imports/.")
     standing.comments = book.comments[standing.student]
     for item in items:
         notebook = result.notebooks.get(item.notebook, NotebookResult())
         auto, manual, extra = book.grades[standing.student, item.notebook, item.key]
         score = auto if manual is None else manual
         if manual is not None and manual > item.points:
-            standing.looks.append(f"`{item.key}` is marked {manual:g}, above its {item.points:g}. Mark it again.")
+            standing.doubts.append(f"`{item.key}` is marked {manual:g}, above its {item.points:g}. Mark it again.")
             score = None
         verdict = notebook.verdicts.get(item.key, Verdict(0))
         sentence = "No response." if item.key in notebook.blank_answers and manual is None else verdict.sentence
         standing.marks.append(Mark(item, None if score is None else score + (extra or 0), verdict.mistake, sentence))
         if item.key in notebook.reopened and manual is None:
-            standing.looks.append(
+            standing.doubts.append(
                 f"`{item.key}` has changed, so its mark of {notebook.reopened[item.key]:g} was reopened."
             )
 
@@ -220,12 +220,12 @@ def _timestamp(course: Course, assignment: str, standing: Standing, book: _Book)
             with path.open(encoding="utf-8", errors="replace") as file:
                 return parse_utc(file.read(100))
         except CourseError as error:
-            standing.looks.append(f"Lateness is unknown. In timestamp.txt: {error}")
+            standing.doubts.append(f"Lateness is unknown. In timestamp.txt: {error}")
     elif origin and origin.late:
-        standing.looks.append("Canvas says LATE, but not by how much. No penalty was applied.")
+        standing.doubts.append("Canvas says LATE, but not by how much. No penalty was applied.")
     elif origin and book.duedate and origin.platform in ("Moodle", "Blackboard"):
         need = "give Moodle's worksheet with --sheet, in English, and " * (origin.platform == "Moodle")
-        standing.looks.append(f"Lateness is unknown: {need}set c.Grading.timezone.")
+        standing.doubts.append(f"Lateness is unknown: {need}set c.Grading.timezone.")
     return None
 
 

@@ -69,7 +69,7 @@ class ConfinedGrading(_TakeOver):
         for standing in standings(course, assignment, release.masters):
             if standing.student in fresh:
                 score = f", {standing.score:g} points" if standing.has_score else ""
-                level = logging.WARNING if standing.looks or standing.unreadable else logging.INFO
+                level = logging.WARNING if standing.doubts or standing.unreadable else logging.INFO
                 log.log(level, " ".join([f"{standing.student}: {standing.status}{score}.", *standing.notes]))
         log.info(f"Graded {len(fresh)}; {len(students) - len(fresh)} were up to date.")
 

@@ -62,7 +62,7 @@ class Matching:
         for cell in cells:
             if HIDDEN_TESTS.search(cell.source):
                 cell = replace(cell, source=HIDDEN_TESTS.sub("", cell.source))
-                self.notes.look("The notebook holds hidden tests, so it was made from the instructor's copy.")
+                self.notes.doubt("The notebook holds hidden tests, so it was made from the instructor's copy.")
             if owner := self._owner(cell):
                 anchor = owner.key
                 self.claims[anchor].append(cell)

@@ -46,7 +46,7 @@ def _answer_steps(matching: Matching, slot: MasterCell) -> list[Step]:
         return [Step(kind, "\n\n".join(dict.fromkeys(cell.source for cell in filled)), slot)]
     last, *earlier = dict.fromkeys(as_code(cell) for cell in reversed(filled))
     if any(binds(source) & binds(last) & set(slot.defines) for source in earlier):
-        matching.notes.look(f"There are different versions of `{slot.key}`. The last one counts.")
+        matching.notes.doubt(f"There are different versions of `{slot.key}`. The last one counts.")
     return [*(Step(kind, source) for source in reversed(earlier)), Step(kind, last, slot)]
 
 

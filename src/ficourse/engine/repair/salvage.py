@@ -57,7 +57,7 @@ def with_stray_answers(steps: list[Step], answer_of: dict[str, MasterCell], note
             isinstance(version[-1], ast.FunctionDef) and names.text(version[-1:]) != names.text(own[-1:])
             for version in finished
         ):
-            notes.look(f"`{step.master.key}` has two versions. The last one above its test counts.")
+            notes.doubt(f"`{step.master.key}` has two versions. The last one above its test counts.")
     return mended
 
 

@@ -1,0 +1,24 @@
+"""Dataclasses as stored JSON. Each stored record carries the number of its format."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import cattrs
+
+from .errors import CourseError
+
+FORMAT = 2
+Record = TypeVar("Record")
+
+
+def to_stored(record: Any) -> dict[str, Any]:
+    return {"format": FORMAT, "record": cattrs.unstructure(record)}
+
+
+def from_stored(stored: Any, kind: type[Record], from_format_1: Callable[[Any], Any] = lambda fields: fields) -> Record:
+    """Format 1 had no number and no envelope. `from_format_1` turns its fields into today's."""
+    if not isinstance(stored, dict) or not isinstance(stored.get("format"), int):
+        return cattrs.structure(from_format_1(stored), kind)
+    if stored["format"] > FORMAT:
+        raise CourseError(f"This course was stored by a newer ficourse (format {stored['format']}); upgrade ficourse.")
+    return cattrs.structure(stored["record"], kind)
