@@ -27,26 +27,43 @@ def _parser() -> argparse.ArgumentParser:
     choice = weather.add_mutually_exclusive_group()
     choice.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a GeoSphere CSV or JSON file")
     choice.add_argument("--practice", action="store_true", help="simulated weather")
+    weather.add_argument("--name", metavar="NAME", help="what the lesson calls the record in FILE")
+    weather.add_argument("--credit", metavar="TEXT", help="who made the record in FILE, and its licence")
     weather.add_argument("--replace", action="store_true", help="even though students have submitted")
 
-    release = command("release", "generate and prove every assignment, and zip each for upload")
+    release = command("release", "generate and prove assignments, and pack each for upload")
+    release.add_argument("assignments", nargs="*", type=_assignment, metavar="ASSIGNMENT", help="default: all")
     release.add_argument("--practice", action="store_true", help="use simulated weather")
 
     grade = command("grade", "grade what is new or stale, and write feedback and exports")
-    grade.add_argument("assignment", metavar="ASSIGNMENT")
+    grade.add_argument("assignment", type=_assignment, metavar="ASSIGNMENT")
     grade.add_argument("--from", dest="download", type=Path, metavar="ZIP_OR_FOLDER", help="a download to import first")
+    grade.add_argument("--platform", type=str.lower, metavar="P", help="where the download is from, if it is misread")
     grade.add_argument("--sheet", type=Path, metavar="CSV", help="a Canvas gradebook or Moodle worksheet to fill in")
     grade.add_argument("--column", metavar="TITLE", help="the sheet's column, where it is not clear")
+    grade.add_argument(
+        "--marks", nargs="+", action="extend", default=[], type=Path, metavar="FILE", help="marks to take in"
+    )
+    grade.add_argument("--markers", type=_count, metavar="N", help="share the marking among N people")
+    grade.add_argument("--names", action="store_true", help="show the students' names to the markers")
     grade.add_argument("--auto-only", action="store_true", help="export the automatic points alone")
     grade.add_argument("--jobs", type=_count, metavar="N", help="submissions at a time (default: one per core)")
     grade.add_argument("--force", action="store_true", help="grade everything again")
 
     extend = command("extend", "give one student more time; with no time given, take their extension back")
-    extend.add_argument("assignment", metavar="ASSIGNMENT")
+    extend.add_argument("assignment", type=_assignment, metavar="ASSIGNMENT")
     extend.add_argument("student", metavar="STUDENT")
     extend.add_argument("--days", type=_count, default=0)
     extend.add_argument("--hours", type=_count, default=0)
+
+    gradescope = command("gradescope", "write an assignment's autograder for Gradescope")
+    gradescope.add_argument("assignment", type=_assignment, metavar="ASSIGNMENT")
     return parser
+
+
+def _assignment(text: str) -> str:
+    """A shell completes a folder's name with a slash."""
+    return text.rstrip("/")
 
 
 def _count(text: str) -> int:
