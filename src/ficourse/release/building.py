@@ -1,7 +1,6 @@
 """Generate an assignment with nbgrader's preprocessors, prove it, and only then replace the old release."""
 
 import copy
-import json
 import re
 import shutil
 import tempfile
@@ -18,12 +17,11 @@ from nbgrader.utils import find_all_files, is_solution, temp_attrs
 from traitlets.utils.importstring import import_item
 
 from ..course import Course, log
-from ..engine.grader import grader
 from ..engine.master import build_master, remember_earlier_sources
-from ..engine.model import Master
 from ..errors import CourseError
 from ..files import digest, files_below, folder_digest
 from ..gradebook import store
+from .proof import prove
 
 ASSETS = "course_assets"
 
@@ -70,7 +68,8 @@ def generate(course: Course, assignment: str, converter: Any = None, blanks_must
         with temp_attrs(course.directory, release_directory=f"{Path(staging).name}/new", notebook_id="*"):
             staged = course.folder("release", assignment)
             _stage(course, assignment, stages, staged)
-            proof = _prove(course, masters, stages, staged, blanks_must_fail)
+            solved_notebooks = {name: _with_solutions(nb) for name, nb in stages.items()}
+            proof = prove(course, masters, solved_notebooks, staged, blanks_must_fail)
             if not converter.no_database:
                 _save(course, assignment, converter, stages, store.Release(fingerprint, masters))
             converter.set_permissions(assignment, ".")
@@ -122,45 +121,9 @@ def _stage(course: Course, assignment: str, stages: dict[str, _Stages], staged: 
         nbformat.write(nb.released, staged / f"{notebook}.ipynb")
 
 
-def _prove(
-    course: Course, masters: list[Master], stages: dict[str, _Stages], staged: Path, blanks_must_fail: bool
-) -> str:
-    # This is the instructor's own code, so it may run where there is no confinement.
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        grader(masters, staged, course.limits, course.secret_folders(), True) as job,
-    ):
-        for name, nb in stages.items():
-            pairs = zip(nb.solved.cells, nb.released.cells, strict=True)
-            cells = [solved if is_solution(solved) else released for solved, released in pairs]
-            Path(folder, f"{name}.ipynb").write_text(json.dumps({"cells": cells}), encoding="utf-8")
-        solution, blank = job.grade(Path(folder)), job.grade(staged)
-    if failure := solution.result.unreadable or blank.result.unreadable:
-        raise CourseError(f"Nothing was released, because the proof could not run: {failure[0]}")
-    total, failures, unearned = 0.0, [], {}
-    for master in masters:
-        errors = solution.errors[master.name]
-        for cell in master.cells:
-            cell.uses_objects = cell.key in solution.used_objects[master.name]
-            place = f"{master.name}.ipynb, cell `{cell.key}`"
-            verdict = solution.result.notebooks[master.name].verdicts.get(cell.key)
-            if cell.key in errors or (verdict and verdict.score < cell.nbgrader["points"]):
-                failures.append(f"{place} ({errors.get(cell.key) or (verdict and verdict.sentence)})")
-            elif verdict:
-                total += verdict.score
-                if score := blank.result.notebooks[master.name].verdicts[cell.key].score:
-                    unearned[place] = score
-    if failures:
-        raise CourseError(
-            f"{staged.name} was not generated, because your solution fails in {'; '.join(failures)}. Correct that; or, "
-            "if it passes in JupyterLab, see what cannot cross the process boundary in docs/adding-an-exercise.md."
-        )
-    if unearned:
-        message = f"In {staged.name}, a blank passes {'; '.join(unearned)}; make each test depend on an answer."
-        if blanks_must_fail:
-            raise CourseError(message)
-        log.warning(message)
-    return f"the solution scores {total:g} of {total:g} automatic points, and the blank {sum(unearned.values()):g}"
+def _with_solutions(stages: _Stages) -> dict[str, Any]:
+    pairs = zip(stages.solved.cells, stages.released.cells, strict=True)
+    return {**stages.released, "cells": [solved if is_solution(solved) else released for solved, released in pairs]}
 
 
 def _save(course: Course, assignment: str, converter: Any, stages: dict[str, _Stages], release: store.Release) -> None:
