@@ -1,7 +1,6 @@
 """Where each student stands now: the gradebook's marks, the engine's findings, and lateness."""
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -35,17 +34,7 @@ from ..engine.model import (
 from ..errors import CourseError
 from ..lms.origins import Origin, load_origins
 from . import store
-
-
-@dataclass(frozen=True)
-class Item:
-    """Something that carries points."""
-
-    notebook: str
-    key: str
-    title: str
-    points: float
-    automatic: bool
+from .items import Item, items_of
 
 
 @dataclass
@@ -55,6 +44,12 @@ class Mark:
     score: float | None
     mistake: str
     sentence: str
+    # Why the score waits for a person, for staff to read.
+    held: str = ""
+
+    @property
+    def is_final(self) -> bool:
+        return self.score is not None and not self.held
 
     @property
     def is_not_started(self) -> bool:
@@ -91,7 +86,14 @@ class Standing:
 
     @property
     def is_final(self) -> bool:
-        return bool(self.marks) and all(mark.score is not None for mark in self.marks)
+        return bool(self.marks) and all(mark.is_final for mark in self.marks)
+
+    def final_score(self, automatic_only: bool) -> float | None:
+        """None for a score that is not final, so that it cannot be uploaded as if it were."""
+        if not automatic_only:
+            return self.score if self.is_final else None
+        are_tests_final = all(mark.is_final for mark in self.marks if mark.item.automatic)
+        return self.automatic_score if self.has_score and are_tests_final else None
 
     @property
     def raw_score(self) -> float:
@@ -117,25 +119,6 @@ class Standing:
         late = [f"{self.seconds_late / 3600:.1f} hours late, penalty {self.penalty:g}."] if self.seconds_late else []
         blank = ["No exercise was started."] if untouched and not self.raw_score else []
         return self.unreadable + self.doubts + late + blank + self.repairs
-
-
-def items_of(masters: list[Master]) -> list[Item]:
-    """Each is named after the heading above it."""
-    found = []
-    for master in masters:
-        heading = ""
-        for cell in master.cells:
-            if cell.role == "prose":
-                heading = [heading, *re.findall(r"(?m)^#+ +(.+?)(?: *\([^()]*points?\))? *$", cell.source)][-1]
-            if cell.nbgrader.get("grade") or cell.nbgrader.get("task"):
-                found.append((master.name, heading, cell))
-    shared = Counter(heading for _, heading, _ in found)
-    items = []
-    for notebook, heading, cell in found:
-        label = cell.key.removeprefix("test_").replace("_", " ")
-        title = f"{heading} ({label})" if heading and shared[heading] > 1 else heading or label
-        items.append(Item(notebook, cell.key, title, float(cell.nbgrader["points"]), cell.role == "test"))
-    return items
 
 
 def standings(course: Course, assignment: str, masters: list[Master]) -> list[Standing]:
@@ -190,7 +173,7 @@ class _Book:
 
 def _add_result(standing: Standing, digest: str, result: Result, items: list[Item], book: _Book) -> None:
     standing.submitted, standing.digest, standing.autograded_digest = True, digest, result.autograded_digest
-    standing.repairs, standing.doubts, standing.unreadable = result.repairs, result.doubts, result.unreadable
+    standing.repairs, standing.doubts, standing.unreadable = result.repairs, [*result.doubts], result.unreadable
     if result.unreadable and standing.origin and standing.origin.seen[1:]:
         standing.doubts.append("Another version of it is kept under imports/.")
     standing.comments = book.comments[standing.student]
@@ -203,7 +186,11 @@ def _add_result(standing: Standing, digest: str, result: Result, items: list[Ite
             score = None
         verdict = notebook.verdicts.get(item.key, Verdict(0))
         sentence = "No response." if item.key in notebook.blank_answers and manual is None else verdict.sentence
-        standing.marks.append(Mark(item, None if score is None else score + (extra or 0), verdict.mistake, sentence))
+        held = notebook.held.get(item.key, "") if manual is None else ""
+        if held:
+            standing.doubts.append(f"`{item.key}` waits for a mark: {held}")
+        total = None if score is None else score + (extra or 0)
+        standing.marks.append(Mark(item, total, verdict.mistake, sentence, held))
         if item.key in notebook.reopened and manual is None:
             standing.doubts.append(
                 f"`{item.key}` has changed, so its mark of {notebook.reopened[item.key]:g} was reopened."

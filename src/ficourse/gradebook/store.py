@@ -1,6 +1,6 @@
 """Two tables beside nbgrader's own in gradebook.db, and the one transaction that records a submission."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from nbgrader.api import (
@@ -15,7 +15,8 @@ from nbgrader.api import (
 from sqlalchemy import JSON, Column, MetaData, String, Table, delete, insert, select
 from sqlalchemy.orm import selectinload
 
-from ..engine.model import Master, MasterCell, NotebookResult, Result, Verdict
+from ..engine.model import Master, NotebookResult, Result
+from ..records import from_stored, to_stored
 
 TABLES = MetaData()
 RELEASES, RESULTS = (
@@ -44,16 +45,15 @@ def _put(gradebook: Gradebook, table: Table, key: str, digest: str, content: Any
 
 def save_release(gradebook: Gradebook, assignment: str, release: Release) -> None:
     key = gradebook.find_assignment(assignment).id
-    _put(gradebook, RELEASES, key, release.source_digest, [asdict(master) for master in release.masters])
+    _put(gradebook, RELEASES, key, release.source_digest, to_stored(release.masters))
 
 
 def load_release(gradebook: Gradebook, assignment: str) -> Release | None:
     query = select(RELEASES).join(Assignment, Assignment.id == RELEASES.c.id).where(Assignment.name == assignment)
     row = gradebook.db.execute(query).first()
-    return row and Release(
-        row.digest,
-        [Master(**raw | {"cells": [MasterCell(**cell) for cell in raw["cells"]]}) for raw in row.content],
-    )
+    if row is None:
+        return None
+    return Release(row.digest, from_stored(row.content, list[Master]))
 
 
 def load_results(gradebook: Gradebook, assignment: str) -> dict[str, tuple[str, Result]]:
@@ -64,15 +64,14 @@ def load_results(gradebook: Gradebook, assignment: str) -> dict[str, tuple[str, 
         .join(Assignment, Assignment.id == SubmittedAssignment.assignment_id)
         .where(Assignment.name == assignment)
     )
-    return {student: (digest, _result(content)) for student, digest, content in gradebook.db.execute(query)}
-
-
-def _result(raw: dict[str, Any]) -> Result:
-    notebooks = {
-        name: NotebookResult(**part | {"verdicts": {key: Verdict(**value) for key, value in part["verdicts"].items()}})
-        for name, part in raw["notebooks"].items()
+    return {
+        student: (digest, from_stored(content, Result, _result_from_format_1))
+        for student, digest, content in gradebook.db.execute(query)
     }
-    return replace(Result(**raw), notebooks=notebooks)
+
+
+def _result_from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    return fields | {"doubts": fields.get("looks", [])}
 
 
 class Recorder:
@@ -105,11 +104,12 @@ class Recorder:
                     now.reopened[key], grade.manual_score, grade.extra_credit = grade.manual_score, None, None
                 elif key in before.reopened:
                     now.reopened[key] = before.reopened[key]
-                grade.needs_manual_grade = grade.auto_score is None and grade.manual_score is None
+                is_open = grade.auto_score is None or key in now.held
+                grade.needs_manual_grade = is_open and grade.manual_score is None
             for comment in notebook.comments:
                 comment.auto_comment = "No response." if self.keys[comment.cell_id] in now.blank_answers else None
         self.gradebook.db.flush()
-        _put(self.gradebook, RESULTS, submission.id, digest, asdict(result))
+        _put(self.gradebook, RESULTS, submission.id, digest, to_stored(result))
 
     def _submission(self, student: str) -> SubmittedAssignment:
         session, notebooks = self.gradebook.db, selectinload(SubmittedAssignment.notebooks)

@@ -1,0 +1,75 @@
+"""The things in an assignment that carry points. This needs the engine's model, and not nbgrader."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from ..engine.model import ANSWERS, Master, MasterCell
+
+# "## Exercise 2 (3 points)" is titled "Exercise 2".
+HEADING = re.compile(r"(?m)^#+ +(.+?)(?: *\([^()]*points?\))? *$")
+FENCED_CODE = re.compile(r"(?ms)^ *```.*?^ *```")
+
+
+@dataclass(frozen=True)
+class Item:
+    """A test, an answer that a person marks, or a task."""
+
+    notebook: str
+    key: str
+    title: str
+    points: float
+    automatic: bool
+    # The cell that the points are for, which also takes the marker's comment. For a test, the nearest answer above.
+    answer: str = ""
+    # The title that the tests of one answer share.
+    exercise: str = ""
+    # The Markdown that asks for the answer.
+    question: str = ""
+    is_task: bool = False
+
+
+def items_of(masters: list[Master]) -> list[Item]:
+    """Each is named after the heading above it. Items that share a heading are told apart by their cells' ids."""
+    items = [item for master in masters for item in _items_in(master)]
+    titles = Counter(item.title for item in items)
+    answers = Counter(title for title, _, _ in {(item.title, item.notebook, item.answer) for item in items})
+    return [
+        replace(
+            item,
+            title=_title(item.title, item.key, is_shared=titles[item.title] > 1),
+            exercise=_title(item.title, item.answer or item.key, is_shared=answers[item.title] > 1),
+        )
+        for item in items
+    ]
+
+
+def _title(heading: str, key: str, is_shared: bool) -> str:
+    label = key.removeprefix("test_").replace("_", " ")
+    if not heading:
+        return label
+    return f"{heading} ({label})" if is_shared else heading
+
+
+def _items_in(master: Master) -> list[Item]:
+    items = []
+    heading = answer = question = prose = ""
+    for cell in master.cells:
+        is_task = bool(cell.nbgrader.get("task"))
+        if cell.role == "prose":
+            prose = f"{prose}\n\n{cell.source}"
+            if last := _last_heading(cell):
+                heading, prose = last[1], cell.source[last.end() :]
+        if is_task or cell.role in ANSWERS:
+            answer, question, prose = cell.key, prose.strip(), ""
+        if is_task or cell.nbgrader.get("grade"):
+            points, automatic = float(cell.nbgrader["points"]), cell.role == "test"
+            items.append(Item(master.name, cell.key, heading, points, automatic, answer, heading, question, is_task))
+    return items
+
+
+def _last_heading(cell: MasterCell) -> re.Match[str] | None:
+    # A comment in an example of code looks like a heading. Spaces in its place keep the positions.
+    without_code = FENCED_CODE.sub(lambda code: " " * len(code[0]), cell.source)
+    headings = list(HEADING.finditer(without_code))
+    return headings[-1] if headings else None
