@@ -6,7 +6,7 @@ import time
 import traceback
 from dataclasses import replace
 from multiprocessing.connection import Connection
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from ..errors import CourseError
@@ -21,25 +21,25 @@ from .run.runner import Casualties, Runner, Workplace
 from .sandbox import confinement
 
 if TYPE_CHECKING:
-    from .sandbox.server import Warm
+    from .run.preloading import Preloaded
 
 DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".md", ".txt", ".jpg", ".jpeg")
 
 
-def serve(connection: Connection, warm: "Warm", job: Job) -> None:
-    confinement.limit_resources(replace(job.limits, disk_mb=max(1000, job.limits.disk_mb)))
+def serve(connection: Connection, preloaded: "Preloaded", job: Job) -> None:
+    confinement.limit_resources(replace(job.sandbox.limits, disk_mb=max(1000, job.sandbox.limits.disk_mb)))
     try:
-        connection.send(grade(job, warm))
+        connection.send(grade(job, preloaded))
     except CourseError as error:
         connection.send(error)
     except Exception:
         connection.send(traceback.format_exc())
 
 
-def grade(job: Job, warm: "Warm") -> Graded:
+def grade(job: Job, preloaded: "Preloaded") -> Graded:
     graded = Graded()
     try:
-        submitted = read_submission(job.folder, job.limits)
+        submitted = read_submission(job.folder, job.sandbox.limits)
     except (Unreadable, OSError) as error:
         submitted = Submitted(broken=[str(error)])
     choices = {master.name: _choose(master, submitted, job.masters, graded) for master in job.masters}
@@ -52,7 +52,7 @@ def grade(job: Job, warm: "Warm") -> Graded:
         for master in job.masters:
             note = Step("markdown", "**This submission is unreadable.** " + " ".join(graded.result.unreadable))
             graded.notebooks[master.name] = graded_notebook(
-                master, [note, *rebuild(master, []).steps], {}, {}, job.limits
+                master, [note, *rebuild(master, []).steps], {}, {}, job.sandbox.limits
             )
         return graded
     graded.result.doubts += submitted.broken[:5]
@@ -63,7 +63,7 @@ def grade(job: Job, warm: "Warm") -> Graded:
         path, rebuilt = choices[master.name] or (PurePosixPath(), replace(rebuild(master, []), notes=Notes()))
         graded.result.repairs += rebuilt.notes.repairs
         graded.result.doubts += rebuilt.notes.doubts
-        _grade_notebook(job, warm, master, rebuilt.steps, _students_files(submitted, path), graded)
+        _grade_notebook(job, preloaded, master, rebuilt.steps, _students_files(submitted, path), graded)
     return graded
 
 
@@ -94,25 +94,25 @@ def _students_files(submitted: Submitted, notebook: PurePosixPath) -> dict[str, 
 
 
 def _grade_notebook(
-    job: Job, warm: "Warm", master: Master, steps: list[Step], own_files: dict[str, bytes], graded: Graded
+    job: Job, preloaded: "Preloaded", master: Master, steps: list[Step], own_files: dict[str, bytes], graded: Graded
 ) -> None:
-    folder = Path(job.launcher.setup["files"])
+    folder = job.sandbox.released_files
     released = {path.relative_to(folder).as_posix(): path for path in files_below(folder)}
     # The helper package is imported from the shared, read-only copy.
     shipped = {name: path.read_bytes() for name, path in released.items() if not name.startswith("course_assets/")}
     files = {name: data for name, data in own_files.items() if not name.startswith("course_assets/")}
     files |= {name: data for name, data in shipped.items() if name not in files or name not in master.editable_files}
-    place = Workplace(job.launcher, job.limits, job.readable, job.abi, files)
-    casualties = Casualties(time.monotonic() + job.limits.notebook_seconds)
+    place = Workplace(job.sandbox, files)
+    casualties = Casualties(time.monotonic() + job.sandbox.limits.notebook_seconds)
     # The tests get the released files alone.
     with (
-        replace(place, files=shipped).scratch() as scratch,
+        job.sandbox.scratch(shipped) as scratch,
         contextlib.closing(Runner(place, master.name, steps, casualties)) as runner,
     ):
         os.chdir(scratch)
-        run = run_tests(runner, warm)
+        run = run_tests(runner, preloaded)
         os.chdir(folder)
-    casualties.cpu_seconds, casualties.deadline = 0, time.monotonic() + job.limits.notebook_seconds
+    casualties.cpu_seconds, casualties.deadline = 0, time.monotonic() + job.sandbox.limits.notebook_seconds
     with contextlib.closing(Runner(place, master.name, steps, casualties)) as runner:
         outputs = {index: runner.run(index) for index, step in enumerate(steps) if step.cell_type == "code"}
 
@@ -124,13 +124,13 @@ def _grade_notebook(
     if documents and set(result.blank_answers) & set(result.answer_digests):
         graded.result.doubts.append(f"An answer is blank, but may be in {documents[0]}, so it is left to the marker.")
         result.blank_answers = [key for key in result.blank_answers if key not in result.answer_digests]
-    graded.notebooks[master.name] = graded_notebook(master, steps, outputs, run.verdicts, job.limits)
+    graded.notebooks[master.name] = graded_notebook(master, steps, outputs, run.verdicts, job.sandbox.limits)
     graded.used_objects[master.name] = run.used_objects
     graded.errors[master.name] = run.errors | {
         cell.key: output["evalue"]
         for cell in master.cells
         if RUN_ONCE in cell.tags
-        for output in warm.done[master.name, cell.key][0]
+        for output in preloaded.done[master.name, cell.key][0]
         if output["output_type"] == "error"
     }
 

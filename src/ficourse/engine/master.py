@@ -46,6 +46,11 @@ def remember_earlier_sources(masters: list[Master], previous: list[Master]) -> N
                 cell.earlier_sources = sorted({old.source, *old.earlier_sources} - {cell.source})
 
 
+def master_from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a `Master` that was stored in format 1, as today's."""
+    return fields
+
+
 def _role(cell: dict[str, Any]) -> str:
     nbgrader, is_code = cell["metadata"].get("nbgrader", {}), cell["cell_type"] == "code"
     if nbgrader.get("solution"):

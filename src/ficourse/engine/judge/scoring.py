@@ -17,7 +17,7 @@ from ..run.shell import evaluate
 from .remote import AnswerError, Bridge, Handle, TestNamespace
 
 if TYPE_CHECKING:
-    from ..sandbox.server import Warm
+    from ..run.preloading import Preloaded
 
 
 @dataclass
@@ -28,11 +28,11 @@ class TestRun:
     used_objects: list[str] = field(default_factory=list)
 
 
-def run_tests(runner: Runner, warm: "Warm") -> TestRun:
+def run_tests(runner: Runner, preloaded: "Preloaded") -> TestRun:
     """Nothing that this student process prints is kept, so hidden inputs have no way into the feedback."""
     steps, run = runner.steps, TestRun()
     bridge = Bridge(runner)
-    given = {name: warm.shell.user_ns[name] for name in ("get_ipython", "__builtins__")}
+    given = {name: preloaded.shell.user_ns[name] for name in ("get_ipython", "__builtins__")}
     namespace = TestNamespace(bridge, __name__="__main__", In=[], **given)
     needed = _steps_that_matter(runner)
     last_test = max((index for index, step in enumerate(steps) if step.role == "test"), default=-1)
@@ -41,14 +41,14 @@ def run_tests(runner: Runner, warm: "Warm") -> TestRun:
         if step.cell_type != "code":
             continue
         namespace["In"].append(step.source)
-        warm.shell.start_capture()
+        preloaded.shell.start_capture()
         if cell and cell.role == "test":
             bridge.start_test(index, cell.uses_objects)
             _run_test(index, cell, namespace, run)
         if index in needed:
             runner.run(index)
         if cell and RUN_ONCE in cell.tags:
-            namespace.update(warm.done[runner.notebook, cell.key][1])
+            namespace.update(preloaded.done[runner.notebook, cell.key][1])
         elif cell and cell.role != "test":
             for statement in names.statements(cell.trusted):
                 with contextlib.suppress(Exception, Stopped):

@@ -4,20 +4,16 @@ import ast
 import contextlib
 import itertools
 import json
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from ...errors import CourseError
 from .. import names
 from ..model import MB, RUN_ONCE, Limits, Output, Step, error_output
-from ..sandbox.launcher import Launcher, Task
-from ..sandbox.watchdog import Watchdog
-from .student_side import ORIGINAL, Sandbox
+from ..sandbox.process import Sandbox, StudentProcess
+from .student_side import ORIGINAL
 
 MAX_MESSAGE_BYTES = 64 * MB
 
@@ -54,33 +50,17 @@ class Casualties:
 class Workplace:
     """What it takes to start a student process for one notebook."""
 
-    launcher: Launcher
-    limits: Limits
-    readable: list[tuple[str, int]]
-    abi: int
+    sandbox: Sandbox
     files: dict[str, bytes]
-
-    @contextlib.contextmanager
-    def scratch(self) -> Iterator[str]:
-        base = Path(self.launcher.setup["files"]).parent
-        with (
-            contextlib.suppress(RecursionError),
-            tempfile.TemporaryDirectory(dir=base, ignore_cleanup_errors=True) as folder,
-        ):
-            for name, content in self.files.items():
-                with contextlib.suppress(OSError):
-                    Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-                    Path(folder, name).write_bytes(content)
-            yield folder
 
 
 class Runner:
     def __init__(self, place: Workplace, notebook: str, steps: list[Step], casualties: Casualties) -> None:
         self.place, self.notebook, self.steps, self.casualties = place, notebook, steps, casualties
-        self.limits = place.limits
+        self.limits = place.sandbox.limits
         self.answer_names = {name for step in steps if step.master for name in step.master.defines}
         self.history: list[int] = []
-        self._task: Task | None = None
+        self._task: StudentProcess | None = None
         self._cleanup = contextlib.ExitStack()
         self._statement: Any = None
 
@@ -154,33 +134,20 @@ class Runner:
                     break
 
     def _start(self) -> None:
-        place = self.place
-        scratch = self._cleanup.enter_context(place.scratch())
-        task = place.launcher.start(
-            "run.student_side", "serve", Sandbox(scratch, self.limits, place.readable, place.abi)
-        )
-        self._cleanup.callback(task.close)
-        # The last pickle that is read from this process: it has run no student code yet.
-        if problem := task.connection.recv():
-            raise CourseError(f"Student code cannot be confined here ({problem}); see docs/grading.md.")
-        self._watchdog = Watchdog(task.pid, scratch, self.limits)
-        self._cleanup.callback(self._watchdog.kill)
-        self._task = task
+        self._task = self._last = StudentProcess(self.place.sandbox, self.place.files)
+        self._cleanup.callback(self._task.close)
 
     @contextlib.contextmanager
     def timed(self, source: str) -> Iterator[None]:
-        seconds, watchdog = float(self.limits.cell_seconds), self._watchdog
+        seconds = float(self.limits.cell_seconds)
         if names.words(source) & self.casualties.suspects:
             seconds = max(seconds / 10, min(seconds, 1))
-        watchdog.deadline = min(time.monotonic() + seconds, self.casualties.deadline)
-        try:
+        with self._last.limited_to(min(seconds, self.casualties.deadline - time.monotonic())):
             yield
-        finally:
-            watchdog.deadline = float("inf")
 
     def exchange(self, request: tuple[Any, ...], on_callback: Callable[[Any], bytes] | None = None) -> dict[str, Any]:
         if self._task is None:
-            raise Stopped(self._watchdog.cause or "exited", self.limits)
+            raise Stopped(self._last.exceeded or "exited", self.limits)
         connection, cause = self._task.connection, "exited"
         with contextlib.suppress(OSError, EOFError, ValueError, TypeError, LookupError, RecursionError):
             connection.send(request)
@@ -193,6 +160,5 @@ class Runner:
                     self.casualties.cpu_seconds += min(max(0.0, float(reply["cpu"])), self.limits.cell_seconds)
                     return reply
             cause = "memory"
-        self._watchdog.cause = self._watchdog.cause or cause
         self.close()
-        raise Stopped(self._watchdog.cause, self.limits)
+        raise Stopped(self._last.exceeded or cause, self.limits)

@@ -8,10 +8,8 @@ import os
 import pickle
 import random
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -21,10 +19,9 @@ import pandas as pd
 
 from ..judge import wire
 from ..model import Limits
-from ..sandbox import confinement
 
 if TYPE_CHECKING:
-    from ..sandbox.server import Warm
+    from ..run.preloading import Preloaded
 
 # A demand that nothing but the original can meet.
 ORIGINAL = "the original"
@@ -39,49 +36,22 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-@dataclass(frozen=True)
-class Sandbox:
-    scratch: str
-    limits: Limits
-    # Empty where the instructor has accepted to do without confinement.
-    readable: list[tuple[str, int]]
-    abi: int
-
-
-def serve(connection: Connection, warm: "Warm", sandbox: Sandbox) -> None:
-    if sys.platform != "win32":
-        if os.getpgid(0) != os.getpid():
-            os.setpgid(0, 0)
-        os.nice(2)
-    null = os.open(os.devnull, os.O_RDWR)
-    for descriptor in (0, 1, 2) if sandbox.readable else (1, 2):
-        os.dup2(null, descriptor)
-    os.chdir(sandbox.scratch)
-    os.environ.update(HOME=sandbox.scratch, TMPDIR=sandbox.scratch)
-    tempfile.tempdir = sandbox.scratch
-    sys.path.insert(0, sandbox.scratch)
+def serve(connection: Connection, preloaded: "Preloaded", limits: Limits) -> None:
     # A regrade must not depend on luck.
     random.seed(0)
     np.random.seed(0)
-    warm.shell.limits = sandbox.limits
-    confinement.limit_resources(sandbox.limits)
-    try:
-        if sandbox.readable:
-            confinement.confine(sandbox.scratch, sandbox.readable, sandbox.abi)
-    except Exception as error:
-        return connection.send(str(error))
-    connection.send("")
-    side, pid = _StudentSide(connection, warm, sandbox.scratch), os.getpid()
+    preloaded.shell.limits = limits
+    side, pid = _StudentSide(connection, preloaded, os.getcwd()), os.getpid()
     # A student's own `fork` would otherwise leave two processes answering.
     while os.getpid() == pid:
         side.answer(*connection.recv())
 
 
 class _StudentSide:
-    def __init__(self, connection: Connection, warm: "Warm", scratch: str) -> None:
-        self.connection, self.warm, self.scratch = connection, warm, scratch
-        self.shell = warm.shell
-        self.namespace = warm.shell.user_ns
+    def __init__(self, connection: Connection, preloaded: "Preloaded", scratch: str) -> None:
+        self.connection, self.preloaded, self.scratch = connection, preloaded, scratch
+        self.shell = preloaded.shell
+        self.namespace = preloaded.shell.user_ns
         self.objects: dict[int, Any] = {}
         self.originals = dict(vars(sys.modules["builtins"]))
         self.pid = os.getpid()
@@ -101,7 +71,7 @@ class _StudentSide:
         self.send(**reply, cpu=time.process_time() - started)
 
     def replay(self, notebook: str, key: str, source: str) -> dict[str, Any]:
-        outputs, variables = self.warm.done[notebook, key]
+        outputs, variables = self.preloaded.done[notebook, key]
         self.namespace.update(variables)
         self.namespace["In"].append(source)
         self._note_originals(variables)

@@ -14,49 +14,19 @@ import sys
 import threading
 import traceback
 import warnings
-from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, Listener
 from pathlib import Path
-from typing import Any
 
 import psutil
 
-from ..model import Output
-from ..run.shell import Shell
-
-PRELOADED = ("ficourse.engine.job", "graphviz", "sklearn.ensemble", "sklearn.linear_model")
-# The first figure and the first table load fonts and modules. Here that is paid once.
-WARM_UP = "import pandas; pandas.Series([0.5], name='warm').to_frame().plot.barh(title='up'); pandas.DataFrame([0.5])"
-
-
-@dataclass
-class Warm:
-    """What every copy starts with."""
-
-    shell: Shell
-    # By notebook and cell: the outputs of each `run-once` cell, and the variables that it sets.
-    done: dict[tuple[str, str], tuple[list[Output], dict[str, Any]]] = field(default_factory=dict)
-
-    def run_once(self, notebook: str, cells: list[tuple[str, str]]) -> None:
-        namespace = self.shell.user_ns
-        empty = dict(namespace)
-        for key, source in cells:
-            before = dict(namespace)
-            outputs = self.shell.execute(source)
-            changed = {name: value for name, value in namespace.items() if before.get(name, before) is not value}
-            self.done[notebook, key] = outputs, changed
-        namespace.clear()
-        namespace.update(empty, In=[])
+from ..run.preloading import Preloaded
 
 
 def main() -> None:
     to_parent = open(os.dup(1), "w")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     gc.disable()
-    for module in PRELOADED:
-        importlib.import_module(module)
-    warm = Warm(Shell.create())
-    warm.run_once("", [("", WARM_UP)])
+    preloaded = Preloaded()
     line = sys.__stdin__.readline()  # type: ignore[union-attr]
     if not line:
         return
@@ -64,7 +34,7 @@ def main() -> None:
     os.chdir(setup["files"])
     sys.path.insert(0, setup["files"])
     for notebook, cells in setup["run_once"].items():
-        warm.run_once(notebook, cells)
+        preloaded.run_once(notebook, cells)
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
     # Frozen objects are not visited by the collector, so the copies go on sharing their pages.
     gc.freeze()
@@ -79,7 +49,7 @@ def main() -> None:
             print(listener.address, file=to_parent)
         if not setup["fork"]:
             threading.Thread(target=_end_with_parent, args=([],), daemon=True).start()
-            return _serve(listener.accept(), warm)
+            return _serve(listener.accept(), preloaded)
         leftovers = [Path(setup["files"]).parent, Path(str(listener.address)).parent]
         threading.Thread(target=_end_with_parent, args=(leftovers,), daemon=True).start()
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -90,18 +60,18 @@ def main() -> None:
                         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
                         os.closerange(3, connection.fileno())
                         os.closerange(connection.fileno() + 1, 1024)
-                        _serve(connection, warm)
+                        _serve(connection, preloaded)
                     except Exception:
                         traceback.print_exc()
                     finally:
                         os._exit(0)
 
 
-def _serve(connection: Connection, warm: Warm) -> None:
+def _serve(connection: Connection, preloaded: Preloaded) -> None:
     with contextlib.suppress(EOFError, ConnectionError):
         module, function, argument = connection.recv()
         connection.send(os.getpid())
-        getattr(importlib.import_module(module), function)(connection, warm, argument)
+        getattr(importlib.import_module(module), function)(connection, preloaded, argument)
 
 
 def _end_with_parent(leftovers: list[Path]) -> None:
