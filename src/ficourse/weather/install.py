@@ -1,107 +1,115 @@
-"""Name a record for what it is, and put it beside the lesson."""
+"""Put a record beside a weather lesson, and keep the one that a class holds."""
 
-from dataclasses import dataclass, field
+import zipfile
 from pathlib import Path
 
-import pandas as pd
-
-from ..course import Course
+from ..course import Course, log
 from ..errors import CourseError
-from ..files import read_text, write_whole
-from . import published
-from .download import download
-from .parsing import Observations, parse
-from .practice import simulate
+from ..files import write_whole
+from .record import PRACTICE, Record, RecordFile, practice_record, record_from_archive
 
+FILE_NAME = "weather.csv"
 LESSON = "krems_permutation"
-PRACTICE = "Practice record (simulated)"
-CREDIT = "Data source: GeoSphere Austria - https://data.hub.geosphere.at (CC BY 4.0)"
 
 
-@dataclass
-class Record:
-    name: str
-    credit: str
-    weather: pd.DataFrame
-    remarks: list[str] = field(default_factory=list)
-
-    def to_csv(self) -> str:
-        return f"# {self.name}\n# {self.credit}\n" + self.weather.to_csv(lineterminator="\n")
+def is_weather_lesson(course: Course, assignment: str) -> bool:
+    """A lesson that loads the record, under whatever name. Another assignment's weather.csv is its own affair."""
+    notebooks = [_text(path) for path in course.folder("source", assignment).iterdir() if path.suffix == ".ipynb"]
+    return any("course_assets" in notebook and "load_record()" in notebook for notebook in notebooks)
 
 
-def practice_record() -> Record:
-    return Record(PRACTICE, "Made by a random generator. These are not observations of any place.", simulate())
+def installed_name(course: Course, assignment: str = LESSON) -> str:
+    return RecordFile.of(_text(_source(course, assignment))).name
 
 
-def record_from_file(path: Path) -> Record:
-    text = read_text(path)
-    try:
-        observations = parse(text)
-    except CourseError as error:
-        raise CourseError(f"{path.name} was not installed: {error}.") from None
-    practice = practice_record()
-    return (
-        practice
-        if practice.to_csv().endswith(observations.weather.to_csv(lineterminator="\n"))
-        else _named(observations)
-    )
-
-
-def record_from_archive() -> Record:
-    try:
-        observations = parse(download())
-        if not _is_published_year(observations.weather) or observations.station not in (
-            "",
-            published.STATION,
-        ):
-            raise CourseError("the reply is for another station or other days")
-    except CourseError as error:
+def install(course: Course, assignment: str, record: Record, replace: bool = False) -> None:
+    _undo_change_by_git(course, assignment)
+    text = record.to_csv()
+    before = RecordFile.of(_text(_source(course, assignment)))
+    changes_days = before.days not in ("", RecordFile.of(text).days)
+    if changes_days and not replace and course.has_submissions(assignment):
         raise CourseError(
-            f"{published.KREMS} was not downloaded: {error}. Try again later, install a file with "
-            "`ficourse weather FILE`, or choose simulated weather with `ficourse release --practice`."
-        ) from None
-    return _named(Observations(observations.weather, published.STATION))
-
-
-def _is_published_year(weather: pd.DataFrame) -> bool:
-    return [f"{day:%Y-%m-%d}" for day in weather.index[[0, -1]]] == [
-        f"{published.YEAR}-01-01",
-        f"{published.YEAR}-12-31",
-    ]
-
-
-def _named(observations: Observations) -> Record:
-    """Only a record that gives every published figure is called Krems 2024, and so held to 147.21."""
-    weather, station = observations.weather, observations.station
-    differences = published.differences(weather) if _is_published_year(weather) else ["the days differ"]
-    if not differences:
-        return Record(published.KREMS, CREDIT, weather, ["It gives every published figure."])
-    first, last = weather.index[[0, -1]].year
-    name = f"{f'Station {station}' if station else 'Own station'}, {first}" + (f" to {last}" if last != first else "")
-    remarks = []
-    if station == published.STATION and _is_published_year(weather):
-        remarks = [
-            f"It does not give the published figures of {published.KREMS}: {'; '.join(differences)}.",
-            "The archive revises values. Answers will be graded against this record's own figures.",
-        ]
-    return Record(name, CREDIT, weather, remarks)
-
-
-def _path(course: Course) -> Path:
-    return course.folder("source", LESSON) / "weather.csv"
-
-
-def installed_name(course: Course) -> str:
-    path = _path(course)
-    return path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ") if path.exists() else ""
-
-
-def install(course: Course, record: Record, replace: bool = False) -> None:
-    path, text = _path(course), record.to_csv()
-    changes = path.exists() and path.read_text(encoding="utf-8") != text
-    if changes and not replace and course.has_submissions(LESSON):
-        raise CourseError(
-            f"Students have submitted work on {installed_name(course)}; to change the record all the same, "
+            f"Students have submitted work on {before.name} in {assignment}; to change the record all the same, "
             "run `ficourse weather` with --replace."
         )
-    write_whole(path, text)
+    write_whole(_spare_copy(course, assignment), text)
+    write_whole(_source(course, assignment), text)
+    log.info("\n".join([f"Installed in {assignment}: {record.name}, {len(record.weather)} days.", *record.remarks]))
+    if changes_days and _handed_out(course, assignment):
+        log.info(f"Students who already have {assignment} still see {before.name}. Their answers score the same.")
+
+
+def choose_record(course: Course, assignment: str, practice: bool) -> None:
+    """What `ficourse release` installs: Krems or the practice record, unless a real record or a class is there."""
+    if not is_weather_lesson(course, assignment):
+        return
+    _undo_change_by_git(course, assignment)
+    name = installed_name(course, assignment)
+    has_class = _in_exchange(course, assignment).exists() or course.has_submissions(assignment)
+    if name == PRACTICE and has_class:
+        return
+    if practice:
+        # The zip may have been posted, and may hold the practice record of an earlier version.
+        if name != PRACTICE or not _handed_out(course, assignment):
+            install(course, assignment, practice_record())
+    elif name in ("", PRACTICE):
+        install(course, assignment, record_from_archive())
+
+
+def confirm_record(course: Course, assignment: str) -> None:
+    """Before a lesson is generated: see that it has the course's record, and say which that is."""
+    if not is_weather_lesson(course, assignment):
+        return
+    _undo_change_by_git(course, assignment)
+    name = installed_name(course, assignment)
+    if not name:
+        raise CourseError(f"{assignment} has no usable {FILE_NAME}; install a record with `ficourse weather`.")
+    write_whole(_spare_copy(course, assignment), _text(_source(course, assignment)))
+    if name == PRACTICE:
+        log.warning(f"{assignment} runs on: {name}. For real observations, run `ficourse weather`.")
+    else:
+        log.info(f"{assignment} runs on: {name}.")
+
+
+def _undo_change_by_git(course: Course, assignment: str) -> None:
+    """In a clone the record is a tracked file. A pull or a checkout leaves the shipped one there, or a conflict."""
+    found = _text(_source(course, assignment))
+    if RecordFile.of(found).name and found != practice_record().to_csv():
+        return
+    own = _text(_spare_copy(course, assignment)) or _handed_out(course, assignment)
+    own_record = RecordFile.of(own)
+    if own_record.name and own_record != RecordFile.of(found):
+        write_whole(_source(course, assignment), own)
+        log.warning(
+            f"The {FILE_NAME} of {assignment} had been replaced, perhaps by git, so the course's own was put back: "
+            f"{own_record.name}. To change it, run `ficourse weather`."
+        )
+
+
+def _handed_out(course: Course, assignment: str) -> str:
+    """The record in the newer of the exchange's copy and the zip for upload. Git touches neither."""
+    in_exchange, upload = _in_exchange(course, assignment), course.root / "uploads" / f"{assignment}.zip"
+    if not zipfile.is_zipfile(upload):
+        return _text(in_exchange)
+    if in_exchange.exists() and in_exchange.stat().st_ctime > upload.stat().st_ctime:
+        return _text(in_exchange)
+    with zipfile.ZipFile(upload) as archive:
+        return _text(zipfile.Path(archive, f"{assignment}/{FILE_NAME}"))
+
+
+def _source(course: Course, assignment: str) -> Path:
+    return course.folder("source", assignment) / FILE_NAME
+
+
+def _spare_copy(course: Course, assignment: str) -> Path:
+    """The record that was last installed or generated, where git ignores it."""
+    return course.root / f".weather-{assignment}.csv"
+
+
+def _in_exchange(course: Course, assignment: str) -> Path:
+    exchange = course.config.Exchange.get("root", "")
+    return Path(exchange, course.directory.course_id, "outbound", assignment, FILE_NAME)
+
+
+def _text(path: Path | zipfile.Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""

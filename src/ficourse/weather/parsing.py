@@ -1,4 +1,4 @@
-"""Read a GeoSphere reply or export into unbroken days, or say what is wrong with it."""
+"""Read a GeoSphere reply or a table of daily values into unbroken days, or say what is wrong with it."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from dateutil import parser
 from ..errors import CourseError
 from ..files import parse_number, parse_table, plain
 
-# Wide enough for any station in Austria; narrow enough to catch codes such as -999 and lost decimal marks.
+# Wide enough for any inhabited place; narrow enough to catch codes such as -999 and lost decimal marks.
 RANGES = {
     "tlmax": (-60, 60),
     "tlmin": (-60, 60),
@@ -23,6 +23,7 @@ RANGES = {
     "rr": (-1, 1000),
 }
 COLUMNS = list(RANGES)
+UNITS = {"tlmax": "°C", "tlmin": "°C", "p_mittel": "hPa", "rf_mittel": "%", "so_h": "hours", "rr": "mm"}
 MIN_DAYS, MAX_DAYS = 90, 40_000
 DATE_TITLES = ("time", "date", "datum", "timestamp", "day")
 DAY_AND_MONTH = re.compile(r"(\d\d?)[./-] ?(\d\d?)[./-]")
@@ -34,26 +35,40 @@ GAPS = ("", "na", "n/a", "nan", "null", "none", "-", "#n/a")
 class Observations:
     weather: pd.DataFrame
     station: str
+    from_geosphere: bool
+
+
+@dataclass
+class _Columns:
+    """A file's contents, before any date or number has been read."""
+
+    dates: list[str]
+    values: dict[str, list[Any]]
+    stations: set[str]
+    has_archive_layout: bool
 
 
 def parse(text: str) -> Observations:
     is_json = text.lstrip("\ufeff \t\r\n").startswith(("{", "["))
-    dates, values, stations = _from_json(text) if is_json else _from_csv(text)
-    if len(stations) > 1:
-        raise CourseError(f"it holds several stations ({_some(sorted(stations))}); export just one")
-    if missing := [column for column in COLUMNS if column not in values]:
-        raise CourseError(f"it has no column {', '.join(missing)}; export all of {', '.join(COLUMNS)}")
-    if len(dates) > MAX_DAYS:
+    file = _from_json(text) if is_json else _from_csv(text)
+    if len(file.stations) > 1:
+        raise CourseError(f"it holds several stations ({_some(sorted(file.stations))}); export just one")
+    if missing := [column for column in COLUMNS if column not in file.values]:
+        raise CourseError(f"it has no column {', '.join(missing)}; it needs all of {', '.join(COLUMNS)}")
+    if len(file.dates) > MAX_DAYS:
         raise CourseError(f"it has more than {MAX_DAYS} rows; export daily values for fewer years")
-    days = _days(dates)
-    columns = {name: [_value(name, *pair) for pair in zip(days, values[name], strict=True)] for name in COLUMNS}
+    days = _days(file.dates)
+    columns = {name: [_value(name, *pair) for pair in zip(days, file.values[name], strict=True)] for name in COLUMNS}
     weather = pd.DataFrame(columns, pd.DatetimeIndex(days, name="date"), dtype=float).sort_index()
     _require_unbroken(weather)
-    station = "".join(stations).removesuffix(".0")
-    return Observations(weather, station if station.isdecimal() else "")
+    _require_usable(weather)
+    station = "".join(file.stations).removesuffix(".0")
+    if not station.isdecimal():
+        return Observations(weather, "", from_geosphere=False)
+    return Observations(weather, station, from_geosphere=file.has_archive_layout)
 
 
-def _from_json(text: str) -> tuple[list[str], dict[str, list[Any]], set[str]]:
+def _from_json(text: str) -> _Columns:
     try:
         reply = json.loads(text.lstrip("\ufeff"))
         stations = {str(feature["properties"].get("station", "")) for feature in reply["features"]}
@@ -66,21 +81,26 @@ def _from_json(text: str) -> tuple[list[str], dict[str, list[Any]], set[str]]:
         ) from None
     if uneven := [name for name in COLUMNS if len(values.get(name, dates)) != len(dates)]:
         raise CourseError(f"{uneven[0]} does not have one value for each day; get it again")
-    return dates, values, stations
+    return _Columns(dates, values, stations, has_archive_layout=True)
 
 
-def _from_csv(text: str) -> tuple[list[str], dict[str, list[Any]], set[str]]:
+def _from_csv(text: str) -> _Columns:
     known = {plain(name) for name in (*COLUMNS, *DATE_TITLES)}
 
     def find_header(rows: list[list[str]]) -> int | None:
-        return next((number for number, row in enumerate(rows) if len(known & set(map(plain, row))) >= 2), None)
+        return next((number for number, row in enumerate(rows) if len(known & set(map(_title, row))) >= 2), None)
 
     table = parse_table(text, find_header)
-    if table is None or not (date_titles := [title for title in DATE_TITLES if title in table.titles]):
-        raise CourseError(f"no row names a time column and {', '.join(COLUMNS)}; give a GeoSphere CSV or JSON file")
-    titles, rows = table.titles, []
+    titles = [_title(title) for title in table.rows[table.header]] if table else []
+    date_titles = [title for title in DATE_TITLES if title in titles]
+    if table is None or not date_titles:
+        raise CourseError(
+            f"no row names the columns date, {', '.join(COLUMNS)}; "
+            "give your columns these names, or give a GeoSphere CSV or JSON file"
+        )
     if twice := [name for name in COLUMNS if titles.count(plain(name)) > 1]:
         raise CourseError(f"it has two columns called {twice[0]}; remove one")
+    rows = []
     for number, row in enumerate(table.rows[table.header + 1 :], table.header + 2):
         if any(cell.strip() for cell in row[len(titles) :]):
             raise CourseError(f"row {number} has more values than the header; save it with semicolons between values")
@@ -91,7 +111,14 @@ def _from_csv(text: str) -> tuple[list[str], dict[str, list[Any]], set[str]]:
         if day[:1].isdigit() or (has_values and not SUMMARY.match(day)):
             rows.append(cells)
     values = {name: [row.get(plain(name), "") for row in rows] for name in COLUMNS if plain(name) in titles}
-    return [row.get(date_titles[0], "") for row in rows], values, {row.get("station", "") for row in rows}
+    dates = [row.get(date_titles[0], "") for row in rows]
+    stations = {row.get("station", "") for row in rows}
+    return _Columns(dates, values, stations, has_archive_layout=titles[:2] == ["time", "station"])
+
+
+def _title(text: str) -> str:
+    """A column's name, without a unit in brackets after it."""
+    return plain(re.split(r"[(\[]", text)[0])
 
 
 def _days(texts: list[str]) -> list[date]:
@@ -129,7 +156,10 @@ def _value(column: str, day: date, raw: Any) -> float | None:
     if column == "p_mittel" and re.fullmatch(r"1[.,]\d{3}", str(raw)):
         value = parse_number(re.sub(r"\D", "", str(raw)))  # only a thousands mark makes a pressure of this
     if value is None or not low <= value <= high:
-        raise CourseError(f"{column} on {day} is {str(raw)[:40]!r}, not a number from {low} to {high}; correct it")
+        raise CourseError(
+            f"{column} on {day} is {str(raw)[:40]!r}, not a number from {low} to {high} {UNITS[column]}; "
+            "correct it, or convert the column to that unit"
+        )
     return value
 
 
@@ -148,6 +178,11 @@ def _require_unbroken(weather: pd.DataFrame) -> None:
         )
     if len(days) < MIN_DAYS:
         raise CourseError(f"it has {len(days)} days; the lesson needs at least {MIN_DAYS} in a row")
+
+
+def _require_usable(weather: pd.DataFrame) -> None:
+    if weather["tlmin"].mean() > weather["tlmax"].mean():
+        raise CourseError("its minimum, tlmin, is above its maximum, tlmax; swap the two columns' names")
     clean = weather.assign(rr=weather["rr"].clip(lower=0))
     for column in COLUMNS:
         if clean[column].iloc[1:-2].nunique() == 1:

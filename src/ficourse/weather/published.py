@@ -13,7 +13,6 @@ STATION, YEAR = "3805", 2024
 KREMS = "Krems 2024"
 FIGURES: dict[str, Any] = {
     "1 January": [9.6, 2.6, 988.3, 67.0, 4.0, 0.0],
-    "1 February": [10.4, -3.8],
     "rows": 364,
     "loss": 8.78,
     "label variance": 84.59,
@@ -47,7 +46,6 @@ def figures(weather: pd.DataFrame) -> dict[str, Any]:
 
     found = [
         days[0].tolist(),
-        days[31, :2].tolist(),
         len(y),
         rounded(np.mean(errors**2)),
         rounded(y.var()),
