@@ -26,4 +26,4 @@ c.AssignLatePenalties.plugin_class = "ficourse.deadlines.LatePolicy"
 c.ExportApp.plugin_class = "ficourse.plugins.export.GradesCsv"
 c.ExchangeFactory.collect = "ficourse.plugins.exchange.CollectLinksAsLinks"
 c.ExchangeFactory.release_feedback = "ficourse.plugins.exchange.ReleaseToExchangeUsers"
-mend_nbgrader()
+mend_nbgrader(c)

@@ -2,10 +2,12 @@
 
 import argparse
 import contextlib
+import gc
 import importlib
 import logging
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from .errors import CourseError
@@ -25,7 +27,13 @@ def _parser() -> argparse.ArgumentParser:
 
     weather = command("weather", "install the weather record: Krems 2024 from the archive, or a file")
     choice = weather.add_mutually_exclusive_group()
-    choice.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a GeoSphere CSV or JSON file")
+    choice.add_argument(
+        "file",
+        nargs="?",
+        type=Path,
+        metavar="FILE",
+        help="a CSV file of daily values, or a GeoSphere CSV or JSON export",
+    )
     choice.add_argument("--practice", action="store_true", help="simulated weather")
     weather.add_argument("--name", metavar="NAME", help="what the lesson calls the record in FILE")
     weather.add_argument("--credit", metavar="TEXT", help="who made the record in FILE, and its licence")
@@ -35,11 +43,25 @@ def _parser() -> argparse.ArgumentParser:
     release.add_argument("assignments", nargs="*", type=_assignment, metavar="ASSIGNMENT", help="default: all")
     release.add_argument("--practice", action="store_true", help="use simulated weather")
 
+    slides = command("slides", "write each lesson's talk to slides/, as one page that needs no network")
+    slides.add_argument("assignments", nargs="*", type=_assignment, metavar="ASSIGNMENT", help="default: all")
+
     grade = command("grade", "grade what is new or stale, and write feedback and exports")
     grade.add_argument("assignment", type=_assignment, metavar="ASSIGNMENT")
     grade.add_argument("--from", dest="download", type=Path, metavar="ZIP_OR_FOLDER", help="a download to import first")
-    grade.add_argument("--platform", type=str.lower, metavar="P", help="where the download is from, if it is misread")
-    grade.add_argument("--sheet", type=Path, metavar="CSV", help="a Canvas gradebook or Moodle worksheet to fill in")
+    grade.add_argument(
+        "--platform",
+        type=str.lower,
+        choices=["canvas", "moodle", "blackboard", "brightspace", "ilias", "folder"],
+        help="read the download as this platform's, whatever it looks like",
+    )
+    grade.add_argument("--groups", type=Path, metavar="CSV", help="who is in which group: Canvas's export of the set")
+    grade.add_argument("--title", help="the assignment's title on Blackboard, where the file names leave it open")
+    grade.add_argument("--replace", action="store_true", help="take the download's versions even over later ones")
+    grade.add_argument("--anyway", action="store_true", help="import what seems to be of another assignment or term")
+    grade.add_argument(
+        "--sheet", type=Path, metavar="CSV", help="a Canvas gradebook or Moodle worksheet to fill in, or a class list"
+    )
     grade.add_argument("--column", metavar="TITLE", help="the sheet's column, where it is not clear")
     grade.add_argument(
         "--marks", nargs="+", action="extend", default=[], type=Path, metavar="FILE", help="marks to take in"
@@ -52,7 +74,7 @@ def _parser() -> argparse.ArgumentParser:
 
     extend = command("extend", "give one student more time; with no time given, take their extension back")
     extend.add_argument("assignment", type=_assignment, metavar="ASSIGNMENT")
-    extend.add_argument("student", metavar="STUDENT")
+    extend.add_argument("student", metavar="STUDENT", help="an id, an email address or a name")
     extend.add_argument("--days", type=_count, default=0)
     extend.add_argument("--hours", type=_count, default=0)
 
@@ -78,9 +100,24 @@ def _run(arguments: argparse.Namespace, cleanup: contextlib.ExitStack) -> None:
 
         # It imports the scientific stack on one core while we import nbgrader on another.
         arguments.server = cleanup.enter_context(contextlib.closing(launcher.Server())) if launcher.CAN_FORK else None
+    with _quick_imports():
+        command = importlib.import_module(f"ficourse.commands.{arguments.command}")
+    command.run(arguments)
+
+
+@contextlib.contextmanager
+def _quick_imports() -> Iterator[None]:
+    """Imports are most of a short run. They leave no garbage, so the collector need never look at what they make."""
     # jsonschema does without this optional grammar, which takes 0.7 s to build.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    importlib.import_module(f"ficourse.commands.{arguments.command}").run(arguments)
+    is_first_run = "nbgrader" not in sys.modules
+    gc.disable()
+    try:
+        yield
+    finally:
+        if is_first_run:
+            gc.freeze()
+        gc.enable()
 
 
 class _Printer(logging.Handler):

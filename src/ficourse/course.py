@@ -5,7 +5,6 @@ import glob
 import logging
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -15,33 +14,18 @@ from nbgrader.coursedir import CourseDirectory
 from sqlalchemy.exc import DatabaseError
 from traitlets.config import Config
 
-from .engine.model import Limits
 from .errors import CourseError
 from .gradebook import store
+from .settings import read_settings
 
 log = logging.getLogger("ficourse")
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What `c.Grading` sets, besides the limits."""
-
-    jobs: int = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    allow_unconfined: bool = False
-    timezone: str = ""
 
 
 class Course:
     def __init__(self, config: Config, directory: CourseDirectory) -> None:
         self.config, self.directory = config, directory
         self.root = Path(directory.root)
-        given = dict(config.Grading)
-        limits = {field.name: given.pop(field.name) for field in fields(Limits) if field.name in given}
-        if unknown := given.keys() - {field.name for field in fields(Settings)}:
-            raise CourseError(f"c.Grading.{min(unknown)} is not a setting; docs/grading.md lists them.")
-        if wrong := [name for name, value in limits.items() if not isinstance(value, int) or value <= 0]:
-            raise CourseError(f"c.Grading.{wrong[0]} must be a whole number above 0; correct it in nbgrader_config.py.")
-        self.limits, self.settings = Limits(**limits), Settings(**given)
+        self.limits, self.settings = read_settings(config)
 
     @classmethod
     def load(cls, root: Path) -> "Course":
@@ -67,38 +51,59 @@ class Course:
         return Path(self.directory.format_path(getattr(self.directory, f"{step}_directory"), student, assignment))
 
     def assignments(self) -> list[str]:
-        return _names_in(str(self.folder("source", "\0")), "/*.ipynb")
+        names = self._names("assignment_id", nbgrader_step=self.directory.source_directory, student_id=".")
+        return [name for name in names if self.source_notebooks(name)]
+
+    def source_notebooks(self, assignment: str) -> list[Path]:
+        paths = self.folder("source", assignment).glob("*.ipynb")
+        return sorted(path for path in paths if not path.name.startswith("."))
 
     def require(self, assignment: str) -> None:
         if assignment not in (known := self.assignments()):
             raise CourseError(f"There is no assignment {assignment!r}; choose one of: {', '.join(known)}.")
 
     def submitters(self, assignment: str) -> list[str]:
-        return _names_in(str(self.folder("submitted", assignment, "\0")), "/")
+        names = self._names("student_id", nbgrader_step=self.directory.submitted_directory, assignment_id=assignment)
+        return [name for name in names if os.path.isdir(self.folder("submitted", assignment, name))]
+
+    def _names(self, wanted: str, **known: str) -> list[str]:
+        """The names on disk at the place of the field `wanted` in nbgrader's `directory_structure`."""
+        before, _, after = self.directory.directory_structure.partition("{" + wanted + "}")
+        parent, prefix = os.path.split(os.path.join(self.root, before.format(**known)))
+        suffix = after.format(**known).replace(os.sep, "/").partition("/")[0]
+        entries = glob.glob(f"{glob.escape(prefix)}*{glob.escape(suffix)}", root_dir=parent)
+        return sorted(entry.removeprefix(prefix).removesuffix(suffix) for entry in entries)
 
     def selected(self, students: list[str]) -> list[str]:
         """Those whom nbgrader's --student and student_id_exclude leave."""
         excluded = self.directory.student_id_exclude.split(",")
-        return [name for name in students if matches(name, self.directory.student_id) and name not in excluded]
+        return [name for name in matching(students, self.directory.student_id) if name not in excluded]
 
     def has_submissions(self, assignment: str) -> bool:
         inbound = Path(self.config.Exchange.get("root", ""), self.directory.course_id, "inbound")
         with self.gradebook() as gradebook:
             graded = gradebook.assignment_submissions(assignment)
-        return bool(graded or self.submitters(assignment) or any(inbound.glob(f"*+{assignment}+*")))
+        return bool(graded or self.submitters(assignment) or any(inbound.glob(f"*+{glob.escape(assignment)}+*")))
 
     def secret_folders(self) -> list[Path]:
         exchanges = [Path(self.config.Exchange.get("root", self.root)), Path("/usr/local/share/nbgrader")]
         steps = [
             self.root / getattr(self.directory, f"{step}_directory") for step in ("source", "submitted", "autograded")
         ]
-        return [self.root, *steps, *exchanges, Path(self.directory.db_url.removeprefix("sqlite:///"))]
+        return [self.root, *steps, *exchanges, self._database()]
+
+    def _database(self) -> Path:
+        return Path(self.directory.db_url.removeprefix("sqlite:///"))
 
     @contextlib.contextmanager
     def gradebook(self) -> Iterator[Gradebook]:
         try:
             with Gradebook(self.directory.db_url, self.directory.course_id) as gradebook:
                 store.TABLES.create_all(gradebook.engine)
+                if self.directory.groupshared:
+                    # SQLite ignores the umask. Only the file's owner can mend that.
+                    with contextlib.suppress(OSError):
+                        self._database().chmod(self._database().stat().st_mode | 0o060)
                 yield gradebook
         except DatabaseError as error:
             raise CourseError(f"The gradebook failed ({error.orig}); close what is using it, or restore it.") from None
@@ -106,23 +111,29 @@ class Course:
     @contextlib.contextmanager
     def lock(self) -> Iterator[None]:
         """One grader for each course. The system releases the lock however the process ends."""
-        lock = filelock.FileLock(self.root / ".grading.lock", timeout=0, is_singleton=True)
+        mode = 0o664 if self.directory.groupshared else 0o644
+        lock = filelock.FileLock(self.root / ".grading.lock", timeout=0, mode=mode, is_singleton=True)
         try:
             lock.acquire()
         except filelock.Timeout:
             raise CourseError("Another grader is already running in this course; try again when it is done.") from None
         try:
-            yield
+            with _writable_by_group() if self.directory.groupshared else contextlib.nullcontext():
+                yield
         finally:
             lock.release()
 
 
-def matches(name: str, pattern: str) -> bool:
-    return name == pattern or fnmatchcase(name, pattern)
+def matching(names: list[str], pattern: str) -> list[str]:
+    """A name that exists means itself alone, whatever wildcards it holds."""
+    return [pattern] if pattern in names else [name for name in names if fnmatchcase(name, pattern)]
 
 
-def _names_in(template: str, below: str) -> list[str]:
-    """The names that can stand for the NUL in a path, given that `below` exists under that path."""
-    before, after = template.split("\0")
-    found = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}{below}")
-    return sorted({os.path.dirname(path).removeprefix(before).removesuffix(after) for path in found})
+@contextlib.contextmanager
+def _writable_by_group() -> Iterator[None]:
+    mask = os.umask(0o077)
+    os.umask(mask & ~0o070)
+    try:
+        yield
+    finally:
+        os.umask(mask)

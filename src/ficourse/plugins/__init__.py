@@ -5,12 +5,13 @@ import sys
 from types import TracebackType
 
 from nbgrader import utils
+from traitlets.config import Config
 
 from .. import deadlines
 from ..errors import CourseError
 
 
-def mend_nbgrader() -> None:
+def mend_nbgrader(config: Config | None = None) -> None:
     """Two faults that nbgrader has no setting for."""
     utils.parse_utc = deadlines.parse_utc
     sys.excepthook = _without_traceback

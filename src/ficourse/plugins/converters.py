@@ -6,7 +6,7 @@ from typing import Any
 from nbconvert.exporters import Exporter
 from nbgrader.converters import NbGraderException
 
-from ..course import Course, log, matches
+from ..course import Course, log, matching
 from ..errors import CourseError
 from ..gradebook import store
 from ..gradebook.autograding import current_release, grade
@@ -35,7 +35,7 @@ class _TakeOver(Exporter):
         log.propagate = False
         try:
             course = Course(converter.config, converter.coursedir)
-            wanted = [name for name in course.assignments() if matches(name, course.directory.assignment_id)]
+            wanted = matching(course.assignments(), course.directory.assignment_id)
             for assignment in wanted or [course.directory.assignment_id]:
                 course.require(assignment)
                 with course.lock():
