@@ -80,6 +80,9 @@ def _parser() -> argparse.ArgumentParser:
 
     gradescope = command("gradescope", "write an assignment's autograder for Gradescope")
     gradescope.add_argument("assignment", type=_assignment, metavar="ASSIGNMENT")
+
+    container = command("container", "run a ficourse command in a Linux container, as macOS and Windows must to grade")
+    container.add_argument("words", nargs=argparse.REMAINDER, metavar="COMMAND ...", help="such as: grade car_gini")
     return parser
 
 

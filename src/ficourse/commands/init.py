@@ -1,6 +1,7 @@
 """Write a new course folder."""
 
 import contextlib
+import shlex
 import shutil
 from argparse import Namespace
 from pathlib import Path
@@ -12,11 +13,25 @@ from ..errors import CourseError
 PACKAGE = Path(__file__).resolve().parents[1]
 README = """# A course on feature importance
 
-    ficourse release                              # writes a zip of each lesson to uploads/
+Run these two commands in this folder:
+
+    ficourse release                              # writes the files for your students to uploads/
     ficourse grade car_gini --from DOWNLOAD.zip   # writes grades, feedback and a report to exports/
 
-Start with [docs/class.md](docs/class.md). The lessons are in `source/`, and the settings in `nbgrader_config.py`.
+On macOS and Windows, grade with `ficourse container grade car_gini --from DOWNLOAD.zip`, which
+[docs/confinement.md](docs/confinement.md) explains. [docs/class.md](docs/class.md) takes you through a term.
+
+| Place | What it holds |
+|---|---|
+| `source/` | The lessons, with their solutions and hidden tests. Edit them here |
+| `answers/` | The instructor's side of the checks: inputs, hints and known mistakes |
+| `course_assets/` | The helpers that students get with a lesson |
+| `talks/` | The text of each lesson's slides, which `ficourse slides` builds |
+| `nbgrader_config.py` | The settings |
+
+Hand out only what is in `uploads/`, and keep this folder private.
 """
+TEMPLATE_FOLDERS = ("source", "answers", "talks", "docs")
 
 
 def write_course(folder: Path) -> None:
@@ -25,7 +40,8 @@ def write_course(folder: Path) -> None:
     # A wheel carries the template; a checkout is its own.
     template = PACKAGE / "course_template" if (PACKAGE / "course_template").is_dir() else PACKAGE.parents[1]
     litter = shutil.ignore_patterns("__pycache__", ".ipynb_checkpoints")
-    for origin in (template / "source", template / "docs", Path(course_assets.__file__).parent):
+    origins = [template / name for name in TEMPLATE_FOLDERS if (template / name).is_dir()]
+    for origin in (*origins, Path(course_assets.__file__).parent):
         shutil.copytree(origin, folder / origin.name, ignore=litter)
     for name in ("nbgrader_config.py", ".gitignore"):
         shutil.copyfile(template / name, folder / name)
@@ -43,4 +59,4 @@ def write_course(folder: Path) -> None:
 
 def run(arguments: Namespace) -> None:
     write_course(arguments.folder)
-    print(f"Wrote a course. Next: cd {arguments.folder} && ficourse release")
+    print(f"Wrote a course. Next: cd {shlex.quote(str(arguments.folder))} && ficourse release")

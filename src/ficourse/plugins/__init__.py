@@ -1,4 +1,7 @@
-"""What nbgrader_config.py names, so that nbgrader's own commands and buttons use ficourse."""
+"""What nbgrader_config.py names, so that nbgrader's own commands and buttons use ficourse.
+
+All that leans on nbgrader's private parts is in this package, and `compatibility` checks that they are still there.
+"""
 
 import os
 import sys
@@ -9,16 +12,23 @@ from traitlets.config import Config
 
 from .. import deadlines
 from ..errors import CourseError
+from .compatibility import stop_if_changed
+from .handing_out import guard_exchange
+from .paths import mend_paths
 
 
 def mend_nbgrader(config: Config | None = None) -> None:
-    """Two faults that nbgrader has no setting for."""
-    utils.parse_utc = deadlines.parse_utc
+    """The faults that nbgrader has no setting for. Every course's configuration calls this."""
     sys.excepthook = _without_traceback
     # A new gradebook runs `alembic` from PATH, which lacks it unless the environment is activated.
     programs = os.path.dirname(sys.executable)
     if programs not in os.environ.get("PATH", "").split(os.pathsep):
         os.environ["PATH"] = programs + os.pathsep + os.environ.get("PATH", "")
+    if stop_if_changed():
+        return
+    utils.parse_utc = deadlines.parse_utc
+    mend_paths()
+    guard_exchange()
 
 
 def _without_traceback(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:

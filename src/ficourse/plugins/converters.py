@@ -12,6 +12,7 @@ from ..gradebook import store
 from ..gradebook.autograding import current_release, grade
 from ..gradebook.standings import standings
 from ..release.building import generate
+from ..release.uploads import stale_uploads
 from ..reports.feedback import write_feedback
 
 
@@ -36,15 +37,24 @@ class _TakeOver(Exporter):
         try:
             course = Course(converter.config, converter.coursedir)
             wanted = matching(course.assignments(), course.directory.assignment_id)
-            for assignment in wanted or [course.directory.assignment_id]:
-                course.require(assignment)
-                with course.lock():
-                    self.convert(course, assignment, converter)
+            self._convert_each(course, wanted or [course.directory.assignment_id], converter)
         except CourseError as error:
             converter.log.error("%s", error)
             raise NbGraderException(str(error)) from None
         finally:
             log.removeHandler(relay)
+
+    def _convert_each(self, course: Course, assignments: list[str], converter: Any) -> None:
+        failures = []
+        with course.lock():
+            for assignment in assignments:
+                try:
+                    course.require(assignment)
+                    self.convert(course, assignment, converter)
+                except CourseError as error:
+                    failures.append(f"{assignment}: {error}")
+        if failures:
+            raise CourseError("\n".join(failures))
 
     def convert(self, course: Course, assignment: str, converter: Any) -> None:
         raise NotImplementedError
@@ -53,6 +63,8 @@ class _TakeOver(Exporter):
 class ProvenRelease(_TakeOver):
     def convert(self, course: Course, assignment: str, converter: Any) -> None:
         log.info(f"Generated {assignment}: {generate(course, assignment, converter)}.")
+        if warning := stale_uploads(course, assignment):
+            log.warning(warning)
 
 
 class ConfinedGrading(_TakeOver):

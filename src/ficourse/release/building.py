@@ -1,150 +1,103 @@
-"""Generate an assignment with nbgrader's preprocessors, prove it, and only then replace the old release."""
+"""Generate an assignment beside the old release, prove it, and only then put it in that release's place."""
 
-import copy
-import re
+import contextlib
 import shutil
 import tempfile
-import zipfile
-from dataclasses import dataclass
+import threading
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import nbformat
-from nbconvert.exporters.exporter import ResourcesDict
 from nbgrader.converters import GenerateAssignment
-from nbgrader.preprocessors import ClearSolutions, SaveCells
-from nbgrader.utils import find_all_files, is_solution, temp_attrs
-from traitlets.utils.importstring import import_item
 
 from ..course import Course, log
-from ..engine.master import build_master, remember_earlier_sources
-from ..errors import CourseError
-from ..files import digest, files_below, folder_digest
+from ..engine.master import build_master
+from ..files import digest, folder_digest
 from ..gradebook import store
+from .clearing import Stages, clear
+from .contents import ASSETS, accompanying_files, editable_files
+from .leaks import refuse_leaks
+from .oversights import oversights
 from .proof import prove
+from .registering import refuse_lost_grades, register
+from .secrets import ANSWERS
 
-ASSETS = "course_assets"
-
-
-class ClearToBlanks(ClearSolutions):
-    """Also turns a region that opens with `### BEGIN SOLUTION: mean = ...` into the text after the colon."""
-
-    def preprocess_cell(self, cell: Any, resources: Any, cell_index: int) -> Any:
-        begin, end = re.escape(self.begin_solution_delimeter), re.escape(self.end_solution_delimeter)
-        if is_solution(cell):
-            cell.source, blanks = re.subn(rf"(?ms)^( *)#+ *{begin}: ([^\n]*)$.*?{end}[^\n]*", r"\1\2", cell.source)
-            if blanks and self.begin_solution_delimeter not in cell.source:
-                return cell, resources
-        return super().preprocess_cell(cell, resources, cell_index)
-
-
-@dataclass
-class _Stages:
-    solved: Any
-    tested: Any
-    released: Any
-    resources: dict[str, Any]
+HEARTBEAT_SECONDS = 15
 
 
 def source_digest(course: Course, assignment: str) -> str:
-    assets = course.root / ASSETS
-    return digest(folder_digest(course.folder("source", assignment)), assets.is_dir() and folder_digest(assets))
+    assets, answers = course.root / ASSETS, course.root / ANSWERS
+    parts = [folder_digest(course.folder("source", assignment)), assets.is_dir() and folder_digest(assets)]
+    if answers.is_dir():
+        parts.append(folder_digest(answers))
+    return digest(*parts)
 
 
 def generate(course: Course, assignment: str, converter: Any = None, blanks_must_fail: bool = False) -> str:
-    """Returns what was proved, in words."""
-    converter = converter or GenerateAssignment(
-        coursedir=course.directory, config=course.config, log=log.getChild("nbgrader")
-    )
-    source, destination = course.folder("source", assignment), course.folder("release", assignment)
-    with course.lock(), tempfile.TemporaryDirectory(prefix=".staging-", dir=course.root) as staging:
+    """Returns what was proved, in words. `converter` is nbgrader's, with its command line's settings."""
+    # Imported here, since it brings pandas, which a grading run with nothing to generate does without.
+    from ..weather.install import confirm_record
+
+    converter = converter or GenerateAssignment(course.directory, config=course.config, log=log.getChild("nbgrader"))
+    with (
+        course.lock(),
+        _heartbeat(assignment),
+        tempfile.TemporaryDirectory(prefix=".staging-", dir=course.root) as scratch,
+    ):
+        confirm_record(course, assignment)
         fingerprint = source_digest(course, assignment)
-        converter.notebooks = [
-            f"{converter._format_source(assignment, '.')}/{path.name}" for path in sorted(source.glob("*.ipynb"))
-        ]
-        stages = {Path(path).stem: _preprocess(converter, path) for path in converter.notebooks}
-        editable = course.config.Autograde.get("exclude_overwriting", {}).get(assignment, [])
+        stages = {path.stem: clear(converter, assignment, path) for path in course.source_notebooks(assignment)}
+        if not converter.no_database:
+            refuse_lost_grades(course, assignment, stages, converter.create_assignment)
+        editable = editable_files(course, assignment)
         masters = [build_master(name, nb.solved, nb.tested, nb.released, editable) for name, nb in stages.items()]
-        with temp_attrs(course.directory, release_directory=f"{Path(staging).name}/new", notebook_id="*"):
-            staged = course.folder("release", assignment)
-            _stage(course, assignment, stages, staged)
-            solved_notebooks = {name: _with_solutions(nb) for name, nb in stages.items()}
-            proof = prove(course, masters, solved_notebooks, staged, blanks_must_fail)
-            if not converter.no_database:
-                _save(course, assignment, converter, stages, store.Release(fingerprint, masters))
-            converter.set_permissions(assignment, ".")
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        if destination.exists():
-            destination.rename(Path(staging, "old"))
-        staged.rename(destination)
+
+        staged = Path(scratch, "new", assignment)
+        _stage(course, assignment, stages, staged)
+        solved_notebooks = {name: notebook.with_solutions() for name, notebook in stages.items()}
+        proof = prove(course, masters, solved_notebooks, staged, blanks_must_fail)
+        # From here on, nothing may write into the staged folder.
+        remarks = refuse_leaks(course, assignment, staged, f"The students' copy of {assignment}")
+
+        if not converter.no_database:
+            register(course, assignment, stages, store.Release(fingerprint, masters))
+        _replace(course.folder("release", assignment), staged, Path(scratch, "old"))
+        converter.set_permissions(assignment, ".")
+    for remark in [*remarks, *oversights(assignment, {name: nb.released for name, nb in stages.items()})]:
+        log.warning(remark)
     return proof
 
 
-def _preprocess(converter: Any, path: str) -> _Stages:
-    """All the configured preprocessors but SaveCells, which has to wait for the proof."""
-    resources = ResourcesDict(**converter.init_single_notebook_resources(path))
-    resources["metadata"] = ResourcesDict(name=Path(path).stem, path=str(Path(path).parent))
-    try:
-        solved = tested = notebook = nbformat.read(path, as_version=4)
-        for entry in converter.preprocessors:
-            kind = import_item(entry) if isinstance(entry, str) else entry
-            if issubclass(kind, ClearSolutions):
-                solved, kind = copy.deepcopy(notebook), ClearToBlanks if kind is ClearSolutions else kind
-            if issubclass(kind, SaveCells):
-                tested = copy.deepcopy(notebook)
-            else:
-                notebook, resources = kind(parent=converter)(notebook, resources)
-    except Exception as error:
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0][:300].rstrip(".")
-        raise CourseError(f"{Path(path).name} was not released: {cause}. Correct it and generate again.") from None
-    return _Stages(solved, tested, notebook, resources)
-
-
-def _stage(course: Course, assignment: str, stages: dict[str, _Stages], staged: Path) -> None:
-    source, assets = course.folder("source", assignment), course.root / ASSETS
-    files = {
-        Path(file).relative_to(source): Path(file)
-        for file in find_all_files(str(source), [*course.directory.ignore, "*.ipynb"])
-    }
-    if any(ASSETS in cell.source for nb in stages.values() for cell in nb.released.cells):
-        other_lessons = set(course.assignments()) - {assignment}
-        files |= {
-            path.relative_to(course.root): path
-            for path in files_below(assets)
-            if path.relative_to(assets).parts[0] not in other_lessons
-        }
+def _stage(course: Course, assignment: str, stages: dict[str, Stages], staged: Path) -> None:
     staged.mkdir(parents=True)
-    for name, path in files.items():
+    text = "\n".join(cell.source for notebook in stages.values() for cell in notebook.released.cells)
+    for name, path in accompanying_files(course, assignment, text).items():
         (staged / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, staged / name)
-    for notebook, nb in stages.items():
-        nbformat.write(nb.released, staged / f"{notebook}.ipynb")
+    for stem, notebook in stages.items():
+        nbformat.write(notebook.released, staged / f"{stem}.ipynb")
 
 
-def _with_solutions(stages: _Stages) -> dict[str, Any]:
-    pairs = zip(stages.solved.cells, stages.released.cells, strict=True)
-    return {**stages.released, "cells": [solved if is_solution(solved) else released for solved, released in pairs]}
+def _replace(destination: Path, staged: Path, old: Path) -> None:
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    if destination.exists():
+        shutil.move(destination, old)
+    shutil.move(staged, destination)
 
 
-def _save(course: Course, assignment: str, converter: Any, stages: dict[str, _Stages], release: store.Release) -> None:
+@contextlib.contextmanager
+def _heartbeat(assignment: str) -> Iterator[None]:
+    """A solution may train a model for minutes."""
+    done, start = threading.Event(), time.monotonic()
+
+    def beat() -> None:
+        while not done.wait(HEARTBEAT_SECONDS):
+            log.info(f"Still running the solution and the blank of {assignment} ({time.monotonic() - start:.0f} s).")
+
+    threading.Thread(target=beat, daemon=True).start()
     try:
-        converter.init_assignment(assignment, ".")
-        for nb in stages.values():
-            SaveCells(parent=converter).preprocess(nb.tested, nb.resources)
-    except Exception as error:
-        raise CourseError(
-            f"{assignment} was not released: {error}. Undo that change, or use a new assignment name."
-        ) from None
-    with course.gradebook() as gradebook:
-        if previous := store.load_release(gradebook, assignment):
-            remember_earlier_sources(release.masters, previous.masters)
-        store.save_release(gradebook, assignment, release)
-
-
-def write_upload(course: Course, assignment: str) -> Path:
-    folder, path = course.folder("release", assignment), course.root / "uploads" / f"{assignment}.zip"
-    path.parent.mkdir(exist_ok=True)
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for file in files_below(folder):
-            archive.write(file, Path(assignment, file.relative_to(folder)))
-    return path
+        yield
+    finally:
+        done.set()

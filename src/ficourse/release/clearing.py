@@ -1,0 +1,127 @@
+"""Take the solutions and hidden tests out of a source notebook, with nbgrader's configured preprocessors."""
+
+import copy
+import logging
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import nbformat
+from nbconvert.exporters.exporter import ResourcesDict
+from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions, SaveCells
+from nbgrader.utils import is_solution
+from traitlets.utils.importstring import import_item
+
+from ..course import log
+from ..errors import CourseError
+
+# A preprocessor logs a traceback or a whole cell before it raises. We give the reason in one line.
+_preprocessor_log = log.getChild("nbgrader.preprocessors")
+_preprocessor_log.addFilter(lambda record: record.levelno == logging.WARNING)
+
+
+class ClearToBlanks(ClearSolutions):
+    """Also turns a region that opens with `### BEGIN SOLUTION: mean = ...` into the text after the colon."""
+
+    def preprocess_cell(self, cell: Any, resources: Any, cell_index: int) -> Any:
+        begin, end = re.escape(self.begin_solution_delimeter), re.escape(self.end_solution_delimeter)
+        if is_solution(cell):
+            cell.source, blanks = re.subn(rf"(?ms)^( *)#+ *{begin}: ([^\n]*)$.*?{end}[^\n]*", r"\1\2", cell.source)
+            if blanks and self.begin_solution_delimeter not in cell.source:
+                return cell, resources
+        return super().preprocess_cell(cell, resources, cell_index)
+
+
+@dataclass
+class Stages:
+    """One notebook: with its solutions, with its hidden tests only, and as students get it."""
+
+    solved: Any
+    tested: Any
+    released: Any
+    resources: dict[str, Any]
+
+    def with_solutions(self) -> dict[str, Any]:
+        """What a student who gave the instructor's answers would hand in."""
+        pairs = zip(self.solved.cells, self.released.cells, strict=True)
+        return {**self.released, "cells": [solved if is_solution(solved) else released for solved, released in pairs]}
+
+
+def read_notebook(path: Path) -> Any:
+    try:
+        return nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
+    except Exception as error:
+        raise CourseError(f"{path.name} does not open as a notebook ({_cause(error)}); mend or remove it.") from None
+
+
+def grade_id(cell: Any) -> str:
+    return cell["metadata"].get("nbgrader", {}).get("grade_id", "")
+
+
+def cell_label(cell: Any, index: int) -> str:
+    return f"cell `{grade_id(cell)}`" if grade_id(cell) else f"cell {index + 1}"
+
+
+def clear(converter: Any, assignment: str, path: Path) -> Stages:
+    """Runs all the preprocessors but SaveCells, which has to wait for the proof."""
+    resources = ResourcesDict(
+        unique_key=path.stem,
+        metadata=ResourcesDict(name=path.stem, path=str(path.parent)),
+        nbgrader={
+            "student": ".",
+            "assignment": assignment,
+            "notebook": path.stem,
+            "db_url": converter.coursedir.db_url,
+        },
+    )
+    solved = tested = notebook = read_notebook(path)
+    for entry in converter.preprocessors:
+        kind = import_item(entry) if isinstance(entry, str) else entry
+        if issubclass(kind, SaveCells):
+            tested = notebook
+            continue
+        if issubclass(kind, ClearSolutions):
+            solved = notebook
+        step = (ClearToBlanks if kind is ClearSolutions else kind)(parent=converter, log=_preprocessor_log)
+        try:
+            notebook, resources = step(copy.deepcopy(notebook), resources)
+        except Exception as error:
+            place = ", ".join([path.name, *_cell_at_fault(step, notebook, resources)])
+            raise CourseError(f"In {place}: {_cause(error)}. Correct that and release again.") from None
+    _drop_traces(solved, notebook)
+    return Stages(solved, tested, notebook, resources)
+
+
+def _cell_at_fault(step: Any, notebook: Any, resources: Any) -> list[str]:
+    """nbgrader's errors about a region do not say where it is."""
+    if isinstance(step, ClearSolutions | ClearHiddenTests | ClearMarkScheme):
+        for index, cell in enumerate(notebook.cells):
+            try:
+                step.preprocess_cell(copy.deepcopy(cell), resources, index)
+            except RuntimeError:
+                return [cell_label(cell, index)]
+            except KeyError:
+                break
+    return []
+
+
+def _cause(error: BaseException) -> str:
+    """nbgrader answers a duplicate id with "the metadata may be corrupted", so look for the first error."""
+    while error.__context__ and not isinstance(error.__context__, LookupError):
+        error = error.__context__
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:300].rstrip(".")
+
+
+def _drop_traces(solved: Any, released: Any) -> None:
+    """What a solution leaves outside its text, and nbgrader would hand out."""
+    released.metadata.pop("widgets", None)
+    for before, cell in zip(solved.cells, released.cells, strict=True):
+        if cell.source == before.source:
+            continue
+        if cell.cell_type == "code":
+            cell.outputs = []
+        for name in list(cell.get("attachments", {})):
+            if name not in cell.source and quote(name) not in cell.source:
+                del cell.attachments[name]

@@ -1,0 +1,35 @@
+"""What an instructor has probably overlooked, though it does not stop a release."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from nbgrader.utils import is_grade, is_solution, is_task
+
+from .clearing import cell_label
+
+# nbgrader puts an assignment's name into patterns and addresses as it is.
+MISREAD_BY_NBGRADER = "[]()*?+#%^$|\\"
+
+
+def oversights(assignment: str, notebooks: dict[str, Any]) -> Iterator[str]:
+    if misread := sorted(set(assignment) & set(MISREAD_BY_NBGRADER)):
+        yield (
+            f"Formgrader misreads the {' '.join(misread)} in the name {assignment!r}. ficourse's own commands do not; "
+            "rename the folder if you will use Formgrader."
+        )
+    for name, notebook in notebooks.items():
+        original = re.sub(r"(?i)([ _-]+copy ?\d*| \(\d+\))$", "", name)
+        if original != name and original in notebooks:
+            yield f"{name}.ipynb looks like a copy of {original}.ipynb. Students get both, and both count for points."
+        for text in _unrewarded(notebook.cells):
+            yield f"In {name}.ipynb, {text} Set points in the Create Assignment panel."
+
+
+def _unrewarded(cells: list[Any]) -> Iterator[str]:
+    graded = [index for index, cell in enumerate(cells) if is_grade(cell) or is_task(cell)]
+    for index, cell in enumerate(cells):
+        if index in graded and not cell.metadata.nbgrader.get("points"):
+            yield f"{cell_label(cell, index)} is worth 0 points."
+        elif is_solution(cell) and index > max(graded, default=-1):
+            yield f"{cell_label(cell, index)} is worth 0 points, since no graded cell follows it."
