@@ -1,4 +1,4 @@
-"""The weather record, and a ready-made linear model for the cells that are not exercises."""
+"""The weather record, and a ready-made table and linear model for the cells that are not exercises."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -27,6 +27,14 @@ def load_record(path: str = "weather.csv") -> Record:
     with open(path, encoding="utf-8") as file:
         name, credit = (file.readline().removeprefix("#").strip() for _ in range(2))
         return Record(name, credit, pd.read_csv(file, index_col="date", parse_dates=True).astype(float))
+
+
+def ready_table(record: Record) -> tuple[pd.DataFrame, np.ndarray]:
+    """The lesson's own features, with their names, and labels: for cells that must not wait for Exercise 1."""
+    weather = record.weather.assign(rr=np.maximum(record.weather["rr"], 0))
+    features = weather.add_suffix(" today").join(weather.shift(1).add_suffix(" day before"))
+    table = features.assign(label=weather["tlmax"].shift(-1)).dropna()
+    return table.drop(columns="label"), table["label"].to_numpy()
 
 
 @dataclass(frozen=True)
