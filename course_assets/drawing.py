@@ -1,6 +1,7 @@
 """The two kinds of chart that the lessons use: sorted horizontal bars, and lines. A title states the finding."""
 
 import itertools
+import math
 import os
 import textwrap
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -39,14 +40,14 @@ class Scale:
         return self.start + (value - self.low) / ((self.high - self.low) or 1) * (self.end - self.start)
 
     def ticks(self) -> list[float]:
-        ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(self.low, self.high).round(10)
+        ticks = np.round(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(self.low, self.high), 10)
         return [tick for tick in ticks if self.low <= tick <= self.high]
 
 
 def titled(title: str, subtitle: str = "") -> Picture:
     """A picture that holds only its heading so far."""
     picture = Picture(". ".join(filter(None, [title, subtitle])) + ".", height=MARGIN)
-    for line in textwrap.wrap(title, LETTERS_IN_A_TITLE_LINE):
+    for line in _even_lines(title):
         picture.add(Text(MARGIN, picture.add_row(22), line, size=18, weight="bold"))
     for line in textwrap.wrap(subtitle, 76):
         picture.add(Text(MARGIN, picture.add_row(20), line, size=14, colour=GREY))
@@ -54,14 +55,21 @@ def titled(title: str, subtitle: str = "") -> Picture:
     return picture
 
 
+def _even_lines(title: str) -> list[str]:
+    """So that no word is left alone on the last line."""
+    count = math.ceil(len(title) / LETTERS_IN_A_TITLE_LINE)
+    return textwrap.wrap(title, min(len(title) // count + 8, LETTERS_IN_A_TITLE_LINE))
+
+
 def add_legend(picture: Picture, colours: Mapping[str, str], dashed: str = "") -> None:
+    """For a line chart, `dashed` names the dashed line."""
     x, y = float(MARGIN), picture.add_row(22)
     for name, colour in colours.items():
         width = 44 + LETTER_WIDTH * len(name)
         if x > MARGIN and x + width > WIDTH:
             x, y = MARGIN, picture.add_row(20)
-        swatch = Line([x, x + 18], [y, y], colour, width=3, dashed=True) if name == dashed else None
-        picture.add(swatch or Box(x, y - 5, 18, 10, colour), Text(x + 24, y, name))
+        picture.add(Line([x, x + 18], [y, y], colour, width=3 if dashed else 10, dashed=name == dashed))
+        picture.add(Text(x + 24, y, name))
         x += width
 
 
@@ -105,7 +113,8 @@ def bars(
     names_end = min(MARGIN + LETTER_WIDTH * max(map(len, names)), WIDTH / 2)
     low, high = min(0, (values - spreads).min()), max(reach, (values + spreads).max())
     scale = Scale(low, high, names_end + 10, WIDTH - (24 if decimals is None else 60))
-    thickness = 17 if not is_grouped else 9 if decimals is None else 13
+    # Few bars are drawn thicker. A number beside a bar needs more room than the bar.
+    thickness = float(np.clip(210 / values.size, 9 if decimals is None else 13, 34))
     row_height = thickness * table.shape[1] + 7
     top, bottom = picture.height, picture.height + row_height * len(names)
     ticks = scale.ticks()

@@ -16,7 +16,7 @@ def quick_predict(forest: Any) -> Callable[[Any], np.ndarray]:
         if rows.ndim != 2 or rows.shape[1] != forest.n_features_in_:
             raise ValueError(f"The forest takes a table with {forest.n_features_in_} columns, not shape {rows.shape}.")
         total = sum(values.take(tree.apply(rows), axis=0) for tree, values in zip(trees, leaf_values, strict=True))
-        mean = total / len(trees)
+        mean = np.divide(total, len(trees))
         return forest.classes_[mean.argmax(axis=1)] if hasattr(forest, "classes_") else mean[:, 0]
 
     return predict

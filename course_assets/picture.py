@@ -58,7 +58,8 @@ class Line:
         )
 
     def draw(self, axes: Any) -> None:
-        axes.plot(self.xs, self.ys, "--" if self.dashed else "-", color=self.colour, linewidth=self.width)
+        style = "--" if self.dashed else "-"
+        axes.plot(self.xs, self.ys, style, color=self.colour, lw=self.width, solid_capstyle="butt")
 
 
 @dataclass

@@ -16,6 +16,7 @@ NOISE = ("gaussian", "coin")
 GINI_AXIS = "Gini importance (share of all impurity removed)"
 WORDS = {"buying": "price", "maint": "running costs", "persons": "seats", "lug_boot": "luggage"}
 LEVEL_WORDS = {"vhigh": "very high", "med": "medium", "5more": "5 or more", "more": "over 4"}
+CLASS_WORDS = {"acc": "acceptable", "good": "good", "unacc": "unacceptable", "vgood": "very good"}
 # Light tints of the charts' palette, so that black text reads on them.
 CLASS_COLOURS = {"acc": "#B5DCF5", "good": "#A5DDCD", "unacc": "#F8D98F", "vgood": "#EAC6DA"}
 
@@ -28,6 +29,12 @@ def in_words(name: str) -> str:
         return f"{WORDS[name]} ({name})"
     attribute, _, level = name.rpartition("_")
     return f"{WORDS.get(attribute, attribute)}: {LEVEL_WORDS.get(level, level)}" if attribute else name
+
+
+def class_counts(labels: pd.Series) -> Picture:
+    counts = labels.value_counts()
+    title = f"{counts.iloc[0] / len(labels):.0%} of the cars are {CLASS_WORDS[counts.index[0]]}"
+    return bars(counts.rename(lambda name: f"{CLASS_WORDS[name]} ({name})"), title, "Cars", decimals=0)
 
 
 def draw_tree(diagram: Any, tree: DecisionTreeClassifier, columns: pd.Index) -> None:
@@ -61,7 +68,7 @@ def tree_picture(tree: DecisionTreeClassifier, columns: pd.Index) -> Picture:
     nodes, classes = tree.tree_, _node_classes(tree)
     splits = ", then ".join(columns[feature] for feature in nodes.feature if feature >= 0)
     picture = titled(f"The tree asks about {splits}", "Cars for which the question is true go left")
-    add_legend(picture, {f"mostly {name}": CLASS_COLOURS[name] for name in sorted(set(classes))})
+    add_legend(picture, {f"mostly {CLASS_WORDS[name]}": CLASS_COLOURS[name] for name in sorted(set(classes))})
     box_width, line_height, row_height = 204, 16, 112
 
     def add_node(node: int, x: float, top: float) -> None:
@@ -112,7 +119,7 @@ def spread(columns: pd.Index, forests: dict[str, Any], top: int | None = None) -
     order = np.argsort(-means.to_numpy()[:, 0], kind="stable")[:top]
     means, deviations = means.iloc[order], deviations.iloc[order]
     share = deviations.iat[0, 0] / means.iat[0, 0]
-    title = f"Trees disagree: even the top column's score varies by {share:.0%} from tree to tree"
+    title = f"The top column's score varies by {share:.0%} from tree to tree"
     subtitle = "The mean over the trees. Whiskers: one standard deviation between them"
     return bars(means, title, GINI_AXIS, subtitle, decimals=None, whiskers=deviations, colours=(SKY, ORANGE))
 
@@ -135,9 +142,11 @@ def noise_by_gini(importances: pd.Series) -> Picture:
     ranked = importances.sort_values(ascending=False)
     ranks = {name: rank for rank, name in enumerate(ranked.index, 1)}
     labels = {name: f"{rank}. {in_words(name)}" for name, rank in ranks.items() if rank <= 8 or name in NOISE}
+    real = ranked.drop(list(NOISE))
+    beaten = (real < ranked["gaussian"]).sum()
     return bars(
         ranked[list(labels)].rename(labels),
-        f"Pure noise takes place {ranks['gaussian']} among {len(ranks)} columns",
+        f"Pure noise beats {beaten} of the {len(real)} real columns",
         GINI_AXIS,
         "The top eight, and the coin. Measured on the training rows",
         decimals=3,

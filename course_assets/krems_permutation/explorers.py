@@ -16,8 +16,8 @@ from .forecast import COLUMNS, Record, least_squares, ready_table
 
 
 def _today_and_tomorrow(record: Record) -> tuple[pd.DataFrame, np.ndarray]:
-    features, tomorrow = ready_table(record)
-    return features.iloc[:, : len(COLUMNS)].set_axis(COLUMNS, axis=1), tomorrow
+    features, tomorrow, _ = ready_table(record)
+    return pd.DataFrame(features[:, : len(COLUMNS)], columns=COLUMNS), tomorrow
 
 
 def shuffled_forecast(record: Record, feature: str, seed: int) -> Picture:
@@ -28,7 +28,7 @@ def shuffled_forecast(record: Record, feature: str, seed: int) -> Picture:
     if feature in today:
         today = today.assign(**{feature: today[feature].sample(frac=1, random_state=seed).to_numpy()})
         after = np.var(tomorrow - predict(today))
-        title = f"Shuffling the {WORDS[feature]} takes the loss from {before:.2f} to {after:.2f}"
+        title = f"With the {WORDS[feature]} shuffled, the whole record's loss is {after:.2f}. It was {before:.2f}"
     return figures.forecast(record, figures.june(record, tomorrow, predict(today)), title)
 
 

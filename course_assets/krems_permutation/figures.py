@@ -70,7 +70,7 @@ def rivals(record: Record, losses: dict[str, list[float]]) -> Picture:
 def ranked_weights(record: Record, names: Sequence[str], weights: Any, ranking: Sequence[str]) -> Picture:
     by_name = dict(zip(names, np.asarray(weights), strict=True))
     first, second = (abs(by_name[name]) for name in ranking[:2])
-    title = f"{_as_subject(ranking[0])} has {first / second:.1f} times the weight of the next feature"
+    title = f"{_as_subject(ranking[0])} has {first / second:.1f} times the next largest weight"
     ranked = pd.Series({f"{in_words(name)} ({name.split()[0]})": by_name[name] for name in ranking})
     return bars(ranked, title, "Weight: °C of forecast per standard deviation of the feature", record.name)
 
@@ -79,14 +79,15 @@ def two_scores(record: Record, scores: pd.DataFrame) -> Picture:
     magnitudes = np.abs(scores["weight"].to_numpy())
     in_degrees = np.sqrt(scores["permutation"].to_numpy().clip(0) / 2)
     table = pd.DataFrame({"|weight|": magnitudes, "√(permutation score / 2)": in_degrees}, scores.index)
-    title = f"The two scores are never more than {np.abs(magnitudes - in_degrees).max():.2f} °C apart"
+    widest_gap = np.ceil(100 * np.abs(magnitudes - in_degrees).max()) / 100
+    title = f"The two scores are never more than {widest_gap:.2f} °C apart"
     metric = "°C of forecast per standard deviation of the feature"
     return bars(_largest_first(table), title, metric, record.name, decimals=None)
 
 
 def alone_or_dropped(record: Record, table: pd.DataFrame) -> Picture:
     alone, dropped = table.loc["tlmin today"]
-    title = f"Alone, today's minimum cuts the loss by {alone:.1f}. Dropping it from the model costs {abs(dropped):.2f}"
+    title = f"Alone, today's minimum cuts the loss by {alone:.1f}. Dropping it costs {abs(dropped):.2f}"
     named = table.set_axis(["loss that it removes alone", "loss added by dropping it"], axis=1)
     return bars(_largest_first(named), title, "Change in mean squared error (°C²)", record.name, decimals=1)
 
