@@ -1,0 +1,1 @@
+"""A lesson's talk, as one page that needs no network."""
