@@ -32,6 +32,10 @@ class Lesson:
         verdict = "Recorded, and marked after you submit" if exercise.marked_later else "Right"
         print(f"{verdict}: {exercise.title}")
 
+    def credit(self, name: str) -> None:
+        """The check without its message, to close a test cell."""
+        self.examine(name, sys._getframe(1).f_globals)
+
     def hint(self, name: str) -> None:
         """Show the next hint. After the last one they start again."""
         hints = self._exercise(name).hints

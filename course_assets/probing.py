@@ -1,17 +1,21 @@
 """Try an answer on small inputs and put what it returns into a form that can be compared."""
 
 import copy
+import itertools
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
+from numbers import Number
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .verdicts import Mistake
 
 Namespace = Mapping[str, Any]
 Parts = dict[str, Any]
+MOST_ITEMS = 100_000
 
 
 @dataclass(frozen=True)
@@ -59,10 +63,34 @@ def calls(name: str, read: Callable[[Any], Parts], *cases: dict[str, Any]) -> Pr
     return probe
 
 
+def as_array(value: Any) -> np.ndarray:
+    """The numbers that a result holds, be it a list, an array, a table, a `map` or a generator."""
+    return np.asarray(_listed(value, depth=3), dtype=float)
+
+
+def _listed(value: Any, depth: int) -> Any:
+    if depth == 0 or isinstance(value, (np.ndarray, pd.DataFrame, pd.Series, Number, str, Mapping, Set)):
+        return value
+    try:
+        items = list(itertools.islice(value, MOST_ITEMS))
+    except TypeError:
+        return value
+    return [_listed(item, depth - 1) for item in items]
+
+
+def holds(judge: Callable[..., None], *arguments: Any, **keywords: Any) -> bool:
+    """Whether `judge` finds no mistake."""
+    try:
+        judge(*arguments, **keywords)
+    except Mistake:
+        return False
+    return True
+
+
 def numbers(value: Any) -> Any:
     """Lists, tuples, arrays, Series and tables all count as the numbers that they hold."""
     try:
-        return np.asarray(list(value) if isinstance(value, Iterator) else value, dtype=float).tolist()
+        return as_array(value).tolist()
     except (TypeError, ValueError):
         raise Mistake("wrong_shape", f"Expected numbers, got:\n{value!r:.300}") from None
 
@@ -76,7 +104,7 @@ def unpack(result: Any, *names: str) -> Parts:
 def close(result: Any, expected: Any, tolerance: float = 1e-6) -> bool:
     """Whether `result` has the shape and the values of `expected`. Unlike NumPy, it never broadcasts."""
     try:
-        got, wanted = np.asarray(result, dtype=float), np.asarray(expected, dtype=float)
+        got, wanted = as_array(result), as_array(expected)
     except (TypeError, ValueError):
         return bool(np.array_equal(np.asarray(result, dtype=object), np.asarray(expected, dtype=object)))
     return got.shape == wanted.shape and bool(np.allclose(got, wanted, 1e-6, tolerance, equal_nan=True))

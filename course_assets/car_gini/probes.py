@@ -1,5 +1,6 @@
 """The small inputs on which each answer is tried."""
 
+import copy
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -9,10 +10,12 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from ..probing import Namespace, Parts, Probe, Trial, answer, call, calls, close, numbers, unpack
+from ..fair_shuffles import Groups, Scorer, judge_shuffles
+from ..probing import Namespace, Parts, Probe, Trial, answer, as_array, call, calls, close, numbers, unpack
 from ..shuffling import Watcher, judge_scores
 from ..verdicts import Mistake
-from .cars import ATTRIBUTES, sealed
+from .cars import ATTRIBUTES
+from .trees import sealed
 
 FIVE_CARS = pd.DataFrame(
     [
@@ -58,7 +61,7 @@ def _read_encoding(result: Any) -> Parts:
 
 def sorted_columns(table: Any) -> Any:
     """The order of one-hot columns carries no meaning."""
-    return np.array(sorted(np.atleast_2d(np.asarray(table, dtype=float)).T.tolist())).T.tolist()
+    return np.array(sorted(np.atleast_2d(as_array(table)).T.tolist())).T.tolist()
 
 
 def names_in_diagram(diagram: Any) -> Parts:
@@ -162,3 +165,27 @@ def in_order(scores: Any, groups: dict[str, list[int]]) -> Any:
     """Scores named by attribute, in a dict or a Series, or given as a list in the order of `groups`."""
     named = isinstance(scores, (Mapping, pd.Series)) and set(scores.keys()) == set(groups)
     return numbers([scores[name] for name in groups] if named else scores)
+
+
+def first_largest(table: Any) -> np.ndarray:
+    """A stand-in model: the class is the position of the row's largest value."""
+    return np.asarray(table).argmax(axis=-1)
+
+
+def judge_method(function: Any, seed: int = 0) -> None:
+    """Any valid shuffle is right, whichever numbers it draws."""
+
+    def scorer_for(columns: Groups) -> Scorer:
+        groups = {f"attribute {number}": group for number, group in enumerate(columns)}
+
+        def scorer(predict: Any, X: np.ndarray, y: np.ndarray, rounds: int, rng: Any) -> np.ndarray:
+            # Training rows go in between, with a class that the model never predicts.
+            places = np.arange(0, len(X), 4)
+            X = np.insert(X, places, X[places], axis=0)
+            y = np.insert(y, places, 9)
+            scores = call(function, predict, X, y, y != 9, copy.deepcopy(groups), rounds, rng)
+            return as_array(in_order(scores, groups))
+
+        return scorer
+
+    judge_shuffles(scorer_for, [[0, 2], [3], [1]], seed)

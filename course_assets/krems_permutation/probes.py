@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..probing import Namespace, Parts, Trial, answer, call, calls, close, numbers, unpack
+from ..fair_shuffles import OTHER_CLASS, judge_shuffles
+from ..probing import Namespace, Parts, Trial, answer, as_array, call, calls, close, numbers, unpack
 from ..shuffling import Watcher, judge_scores
 from ..verdicts import Mistake
 from .forecast import COLUMNS, LinearForecast, least_squares
@@ -118,3 +119,26 @@ def published_protocol(namespace: Namespace) -> list[Trial]:
         "rng": "default_rng(5)",
     }
     return [Trial(inputs, _read_scores(scores))]
+
+
+def largest(table: Any) -> np.ndarray:
+    """A model with no weights to read: it forecasts the largest value in the row."""
+    return np.asarray(table).max(axis=-1)
+
+
+def ridge_fit(X: Any, y: Any, penalty: float = 25.0) -> LinearForecast:
+    """Another `fit` than least squares: it shrinks the weights."""
+    X, y = as_array(X), as_array(y)
+    centred = X - X.mean(axis=0)
+    weights = np.linalg.solve(centred.T @ centred + penalty * np.eye(X.shape[1]), centred.T @ y)
+    return LinearForecast(weights, y.mean() - X.mean(axis=0) @ weights)
+
+
+def judge_method(function: Any, seed: int = 0) -> None:
+    """Any valid shuffle is right, whichever numbers it draws."""
+
+    def scorer(predict: Any, X: np.ndarray, y: np.ndarray, rounds: int, rng: Any) -> np.ndarray:
+        scores = numbers(call(function, predict, X, y.astype(float), rounds, rng))
+        return as_array(scores) / OTHER_CLASS**2
+
+    judge_shuffles(lambda groups: scorer, [[0], [1], [2]], seed)

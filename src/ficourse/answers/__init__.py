@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 LESSONS = ("krems_permutation", "car_gini")
+MARKUP = r"(?m)^ *### (BEGIN|END) SOLUTION.*\n?|(?s:^=== BEGIN MARK SCHEME ===.*?=== END MARK SCHEME ===)"
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def grade_id(cell: dict[str, Any]) -> str:
 
 def solutions(course: Path, lesson: str) -> dict[str, str]:
     return {
-        grade_id(cell): re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION.*\n?", "", cell["source"]).rstrip()
+        grade_id(cell): re.sub(MARKUP, "", cell["source"]).rstrip()
         for cell in read_notebook(course, "source", lesson)["cells"]
         if cell["metadata"].get("nbgrader", {}).get("solution")
     }
