@@ -36,10 +36,12 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:32]
 
 
-def folder_digest(folder: Path, ignore: tuple[str, ...] = (), largest: float = float("inf")) -> str:
+def folder_digest(
+    folder: Path, ignore: tuple[str, ...] = (), largest: float = float("inf"), keep: tuple[str, ...] = ()
+) -> str:
     """Changes with any file's name or content. Links are not followed, and oversized files not read."""
     entries = []
-    for path in files_below(folder):
+    for path in files_below(folder, keep):
         if path.name in ignore:
             continue
         if path.is_symlink() or not path.is_file() or path.stat().st_size > largest:
@@ -55,14 +57,14 @@ def is_litter(name: str) -> bool:
     return name.startswith(".") or name in ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
 
 
-def files_below(folder: Path) -> list[Path]:
-    """Every file and link that is not litter, in order."""
+def files_below(folder: Path, keep: tuple[str, ...] = ()) -> list[Path]:
+    """Every file and link that is not litter, in order. Litter that is named in `keep` is included."""
     found: list[Path] = []
     folders = [folder]
     while folders:
         with os.scandir(folders.pop()) as entries:
             for entry in entries:
-                if not is_litter(entry.name):
+                if entry.name in keep or not is_litter(entry.name):
                     (folders if entry.is_dir(follow_symlinks=False) else found).append(Path(entry.path))
     return sorted(found)
 

@@ -19,7 +19,9 @@ class Graded:
     notebooks: dict[str, str] = field(default_factory=dict)
     # By notebook, for the proof of a release. Errors may hold hidden values, so they are never stored.
     errors: dict[str, dict[str, str]] = field(default_factory=dict)
-    used_objects: dict[str, list[str]] = field(default_factory=dict)
+    tests_that_met_an_object: dict[str, list[str]] = field(default_factory=dict)
+    # A busy machine may have played a part, so the caller should try once more with nothing else running.
+    has_timed_out: bool = False
     # Why the grader itself failed, if it did. The next run tries again.
     failure: str = ""
 

@@ -1,13 +1,16 @@
 """Work out, when an assignment is generated, which of its code the tests can trust."""
 
 import ast
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from . import names
+from .judge.placement import why_not_trusted
 from .model import DISPLAY_ONLY, Master, MasterCell
 
 Notebook = dict[str, Any]
+USES_OBJECTS = "it looks into an object that is not plain data"
 
 
 def build_master(name: str, solved: Notebook, tested: Notebook, released: Notebook, editable: list[str]) -> Master:
@@ -16,21 +19,33 @@ def build_master(name: str, solved: Notebook, tested: Notebook, released: Notebo
         MasterCell(cell["metadata"].get("nbgrader", {}).get("grade_id") or f"cell-{index}", _role(cell), cell)
         for index, cell in enumerate(released["cells"])
     ]
-    tests = [full["source"] for cell, full in zip(cells, tested["cells"], strict=True) if cell.role == "test"]
-    tested_names = {name for source in tests for name in names.read(source)}
     flow = _Flow({Path(file).stem for file in editable})
     for cell, solution, full in zip(cells, solved["cells"], tested["cells"], strict=True):
-        code = names.statements(solution["source"])
         if cell.role == "test":
             cell.trusted = full["source"]
         elif cell.role in ("given", "answer"):
-            before = set(flow.theirs)
-            trusted = [statement for statement in code if flow.is_trusted(statement, cell)]
-            cell.trusted = names.text(trusted)
-            cell.theirs = sorted(flow.theirs - before | flow.theirs & names.bound(code))
-            if cell.role == "answer":
-                cell.defines = sorted(set(cell.theirs) & tested_names)
-    return Master(name, released["metadata"], cells, editable)
+            code = names.statements(solution["source"])
+            before = set(flow.student_names)
+            cell.trusted = names.text([statement for statement in code if flow.is_trusted(statement, cell)])
+            cell.student_names = sorted((flow.student_names - before) | (flow.student_names & names.bound(code)))
+    master = Master(name, released["metadata"], cells, editable)
+    _describe_tests(master)
+    tested_names = {name for test in master.tests for name in test.reads}
+    for cell in cells:
+        if cell.role == "answer":
+            cell.defines = sorted(tested_names.intersection(cell.student_names))
+    return master
+
+
+def _describe_tests(master: Master) -> None:
+    helpers: dict[str, list[str]] = {}
+    for cell in master.cells:
+        for statement in names.statements(cell.trusted):
+            if isinstance(statement, names.DEFINITIONS):
+                helpers[statement.name] = [names.text([statement])]
+        if cell.role == "test":
+            cell.reads = sorted(names.reached(names.read(cell.trusted), helpers))
+            cell.needs_student_process = cell.needs_student_process or why_not_trusted(cell, master)
 
 
 def remember_earlier_sources(masters: list[Master], previous: list[Master]) -> None:
@@ -48,11 +63,20 @@ def remember_earlier_sources(masters: list[Master], previous: list[Master]) -> N
 
 def master_from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
     """The fields of a `Master` that was stored in format 1, as today's."""
-    return fields
+    cells = []
+    for stored in map(dict, fields["cells"]):
+        stored["student_names"] = stored.pop("theirs")
+        if stored.pop("uses_objects") and stored["role"] == "test":
+            stored["needs_student_process"] = USES_OBJECTS
+        cells.append(MasterCell(**stored))
+    master = Master(**fields | {"cells": cells})
+    _describe_tests(master)
+    return asdict(master)
 
 
 def _role(cell: dict[str, Any]) -> str:
-    nbgrader, is_code = cell["metadata"].get("nbgrader", {}), cell["cell_type"] == "code"
+    nbgrader = cell["metadata"].get("nbgrader", {})
+    is_code = cell["cell_type"] == "code"
     if nbgrader.get("solution"):
         return "answer" if is_code else "written"
     if not is_code:
@@ -61,34 +85,31 @@ def _role(cell: dict[str, Any]) -> str:
 
 
 class _Flow:
-    """Follows the answers' influence through the notebook, statement by statement."""
+    """Follows the answers' influence through the instructor's notebook, statement by statement."""
 
     def __init__(self, students_modules: set[str]) -> None:
         self.students_modules = students_modules
-        self.theirs: set[str] = set()
+        self.student_names: set[str] = set()
         self.imported: set[str] = set()
-        self.function_reads: dict[str, frozenset[str]] = {}
+        self.functions: dict[str, list[str]] = {}
 
     def is_trusted(self, statement: ast.stmt, cell: MasterCell) -> bool:
-        source, binds = names.text([statement]), names.bound([statement])
+        source = names.text([statement])
+        binds = names.bound([statement])
         is_given = cell.role == "given" and DISPLAY_ONLY not in cell.tags
         if isinstance(statement, names.IMPORTS):
             # Even in an answer cell: a test's `np.allclose` must never be the student's.
             trusted = not names.words(source) & self.students_modules
-            self.imported |= binds
         elif isinstance(statement, names.DEFINITIONS) and is_given:
             # A given helper may call answers; it looks them up when it is called.
             trusted = True
-            self.function_reads[statement.name] = names.read(source)
+            self.functions[statement.name] = [source]
         else:
-            trusted = is_given and not self._reached_from(source) & self.theirs
+            trusted = is_given and not names.reached(names.read(source), self.functions) & self.student_names
             binds |= names.changed_in_place(statement) - self.imported
-        self.theirs = self.theirs - binds if trusted else self.theirs | binds
+        self.imported.update(name for name, _ in names.imported([statement]))
+        if trusted:
+            self.student_names -= binds
+        else:
+            self.student_names |= binds
         return trusted
-
-    def _reached_from(self, source: str) -> set[str]:
-        reached, waiting = set(), set(names.read(source))
-        while waiting:
-            reached.add(name := waiting.pop())
-            waiting |= self.function_reads.get(name, frozenset()) - reached
-        return reached

@@ -36,7 +36,7 @@ class Limits:
     submission_files: int = 1000
 
 
-@dataclass
+@dataclass(eq=False)
 class MasterCell:
     """A cell as released, with what only the grader may know about it."""
 
@@ -47,11 +47,13 @@ class MasterCell:
     # A test with its hidden part; for other code, the statements that no answer can affect.
     trusted: str = ""
     # Names that, from this cell on, the tests must ask the student's process for.
-    theirs: list[str] = field(default_factory=list)
+    student_names: list[str] = field(default_factory=list)
     # The names that this answer is there to define.
     defines: list[str] = field(default_factory=list)
-    # Whether this test, run on the solution, used attributes of objects that are not plain data.
-    uses_objects: bool = True
+    # The global names that this test reads, also through the given functions that it calls.
+    reads: list[str] = field(default_factory=list)
+    # Why this test has to run in the student's process. Empty if it runs in the trusted one.
+    needs_student_process: str = ""
     earlier_sources: list[str] = field(default_factory=list)
 
     @property
@@ -86,6 +88,18 @@ class Master:
     # Released files that students are meant to edit (nbgrader's Autograde.exclude_overwriting).
     editable_files: list[str] = field(default_factory=list)
 
+    @property
+    def tests(self) -> list[MasterCell]:
+        return [cell for cell in self.cells if cell.role == "test"]
+
+    def answers_for(self, test: MasterCell) -> list[MasterCell]:
+        """The answers whose names this test reads, or else the nearest one above it."""
+        position = [cell.key for cell in self.cells].index(test.key)
+        above = [cell for cell in self.cells[:position] if cell.role == "answer"]
+        latest = {name: cell for cell in above for name in cell.defines}
+        keys = {latest[name].key for name in test.reads if name in latest}
+        return [cell for cell in above if cell.key in keys] or above[-1:]
+
 
 @dataclass
 class Step:
@@ -94,10 +108,18 @@ class Step:
     cell_type: str
     source: str
     master: MasterCell | None = None
+    # Another step stands for the same cell of the master in the graded notebook.
+    is_copy: bool = False
+    # Restart and Run All would not have run this, so it may only add what is missing or blank.
+    only_fills: bool = False
 
     @property
     def role(self) -> str:
         return self.master.role if self.master else "own"
+
+    @property
+    def key(self) -> str:
+        return self.master.key if self.master else ""
 
     @property
     def statements(self) -> list[ast.stmt]:
@@ -122,6 +144,11 @@ class Verdict:
     # The hidden test's last call of the answer, and what came back. For staff only.
     failing_call: str = ""
 
+    @property
+    def has_failed(self) -> bool:
+        """Also for a test that is worth no points."""
+        return bool(self.mistake)
+
 
 @dataclass
 class NotebookResult:
@@ -133,7 +160,7 @@ class NotebookResult:
     blank_answers: list[str] = field(default_factory=list)
     # By graded cell: why its score is not final until a person has given a mark.
     held: dict[str, str] = field(default_factory=dict)
-    # Manual marks that were given to an answer which has since changed.
+    # Only in results of format 1: manual marks that were given to an answer which has since changed.
     reopened: dict[str, float] = field(default_factory=dict)
 
 
@@ -145,10 +172,12 @@ class Notes:
     doubts: list[str] = field(default_factory=list)
 
     def repair(self, note: str) -> None:
-        self.repairs += [] if note in self.repairs else [note]
+        if note not in self.repairs:
+            self.repairs.append(note)
 
     def doubt(self, note: str) -> None:
-        self.doubts += [] if note in self.doubts else [note]
+        if note not in self.doubts:
+            self.doubts.append(note)
 
 
 @dataclass

@@ -12,11 +12,14 @@ from collections.abc import Iterable, Iterator
 BUILTINS = frozenset(vars(builtins))
 IMPORTS = (ast.Import, ast.ImportFrom)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError, RuntimeError)
+# These cell magics run the rest of their cell as ordinary code.
+WRAPPING_MAGIC = re.compile(r"\A\s*%%(time|capture|prun)\b.*")
 
 
 def parse(source: str) -> ast.Module:
     """Like IPython, but its slow translation of magics is paid only by cells that need it."""
+    source = WRAPPING_MAGIC.sub("", source)
     with warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(source)
@@ -28,10 +31,20 @@ def parse(source: str) -> ast.Module:
 
 @functools.cache
 def statements(source: str) -> list[ast.stmt]:
+    """Empty for code that does not parse."""
     try:
         return parse(source).body
-    except (*UNPARSABLE, RuntimeError):
+    except UNPARSABLE:
         return []
+
+
+def compiles(source: str) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(parse(source), "cell", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    except UNPARSABLE:
+        return False
+    return True
 
 
 def text(nodes: Iterable[ast.stmt]) -> str:
@@ -40,35 +53,55 @@ def text(nodes: Iterable[ast.stmt]) -> str:
     return ""
 
 
+@functools.cache
+def statement_texts(source: str) -> list[str]:
+    """Each statement in one standard spelling, so that quotes, spaces and comments make no difference."""
+    return [text([statement]) for statement in statements(source)]
+
+
 def words(source: str) -> set[str]:
     return set(re.findall(r"\w+", source))
 
 
-def _top_level(statement: ast.AST) -> Iterator[ast.AST]:
+def top_level(statement: ast.AST) -> Iterator[ast.AST]:
     """The nodes that run in the notebook's own scope."""
     waiting = [statement]
     while waiting:
-        yield (node := waiting.pop())
+        node = waiting.pop()
+        yield node
         if not isinstance(node, (*DEFINITIONS, ast.Lambda, ast.comprehension)):
             waiting.extend(ast.iter_child_nodes(node))
 
 
 def bound(nodes: Iterable[ast.stmt]) -> set[str]:
     names = set()
-    for node in (node for statement in nodes for node in _top_level(statement)):
-        if isinstance(node, DEFINITIONS):
-            names.add(node.name)
-        elif isinstance(node, ast.alias):
-            names.add((node.asname or node.name).split(".")[0])
-        elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-            names.add(node.id)
+    for statement in nodes:
+        for node in top_level(statement):
+            if isinstance(node, DEFINITIONS):
+                names.add(node.name)
+            elif isinstance(node, ast.alias):
+                names.add((node.asname or node.name).split(".")[0])
+            elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+                names.add(node.id)
     return names
+
+
+def imported(nodes: Iterable[ast.AST]) -> list[tuple[str, str]]:
+    """Each name that an import binds, with what it stands for: ("patch", "unittest.mock.patch")."""
+    found = []
+    for statement in nodes:
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Import):
+                found += [(alias.asname or alias.name.split(".")[0], alias.name) for alias in node.names]
+            elif isinstance(node, ast.ImportFrom):
+                found += [(alias.asname or alias.name, f"{node.module}.{alias.name}") for alias in node.names]
+    return found
 
 
 def changed_in_place(statement: ast.stmt) -> set[str]:
     """`table` in `table["a"] = 1` and in `table.dropna(inplace=True)`."""
     names = set()
-    for node in _top_level(statement):
+    for node in top_level(statement):
         target: ast.AST | None = None
         if isinstance(node, (ast.Subscript, ast.Attribute)) and not isinstance(node.ctx, ast.Load):
             target = node
@@ -86,25 +119,31 @@ def changed_in_place(statement: ast.stmt) -> set[str]:
 @functools.cache
 def read(source: str) -> frozenset[str]:
     """The global names that the code reads, also inside its functions."""
+    top = _symbols(source) or _symbols(text(statements(source)))
+    scopes = [top] if top else []
     names = set()
-    with contextlib.suppress(*UNPARSABLE), warnings.catch_warnings(action="ignore"):
-        scopes = [top := symtable.symtable(text(statements(source)), "cell", "exec")]
-        while scopes:
-            scope = scopes.pop()
-            scopes += scope.get_children()
-            names |= {
-                s.get_name() for s in scope.get_symbols() if s.is_referenced() and (scope is top or s.is_global())
-            }
+    while scopes:
+        scope = scopes.pop()
+        scopes += scope.get_children()
+        for symbol in scope.get_symbols():
+            if symbol.is_referenced() and (scope is top or symbol.is_global()):
+                names.add(symbol.get_name())
     return frozenset(names)
 
 
-@functools.cache
-def demands(source: str) -> frozenset[tuple[str, str]]:
-    """What the code asks of each name: ("np", "mean") for `np.mean`, ("sum", "__call__") for `sum(...)`."""
-    found = set()
-    for node in (node for statement in statements(source) for node in ast.walk(statement)):
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-            found.add((node.func.id, "__call__"))
-        elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
-            found.add((node.value.id, node.attr))
-    return frozenset(found)
+def _symbols(source: str) -> symtable.SymbolTable | None:
+    with contextlib.suppress(*UNPARSABLE), warnings.catch_warnings(action="ignore"):
+        return symtable.symtable(source, "cell", "exec")
+    return None
+
+
+def reached(start: Iterable[str], code_of: dict[str, list[str]]) -> set[str]:
+    """These names, those that their code reads, and so on."""
+    found: set[str] = set()
+    waiting = set(start)
+    while waiting:
+        name = waiting.pop()
+        found.add(name)
+        for source in code_of.get(name, []):
+            waiting |= read(source) - found
+    return found

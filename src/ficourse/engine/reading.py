@@ -1,21 +1,26 @@
 """Find the notebooks in a submitted folder, whatever they are called and however they are packed."""
 
+import codecs
+import contextlib
 import io
 import json
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from ..files import files_below, is_litter
 from .model import MB, Limits, Unreadable
+from .repair.syntax import has_conflict, sides_of_conflict
 
 MAX_CELLS, MAX_SOURCE_CHARACTERS, MAX_ZIP_DEPTH = 2000, 1_000_000, 2
 BAD_ZIP = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError)
 BOOKKEEPING = ("timestamp.txt", "submission_secret.txt")
+CHECKPOINTS = ".ipynb_checkpoints"
+PICTURE_LEFT_OUT = "(picture left out)"
 
 
 @dataclass
@@ -24,13 +29,20 @@ class SubmittedCell:
     source: str
     grade_id: str = ""
     id: str = ""
+    # What the saved outputs show. They never earn a point, but a person is told if the grader disagrees.
+    ran_without_error: bool = False
+    says_right: bool = False
 
 
 @dataclass
 class Submitted:
     notebooks: dict[PurePosixPath, list[SubmittedCell]] = field(default_factory=dict)
+    # Jupyter's own backups. They are never graded, but may show that work has gone missing.
+    checkpoints: dict[PurePosixPath, list[SubmittedCell]] = field(default_factory=dict)
     other_files: dict[PurePosixPath, bytes] = field(default_factory=dict)
+    # What could not be read: in sentences, and by name.
     broken: list[str] = field(default_factory=list)
+    broken_files: list[PurePosixPath] = field(default_factory=list)
     repairs: list[str] = field(default_factory=list)
 
 
@@ -53,7 +65,7 @@ def read_submission(folder: Path, limits: Limits) -> Submitted:
     if folder.is_symlink() or folder.parent.is_symlink():
         raise Unreadable("The submission is a link to another folder, and links are never followed.")
     reader = _Reader(limits)
-    for path in files_below(folder):
+    for path in files_below(folder, keep=(CHECKPOINTS,)):
         name = PurePosixPath(path.relative_to(folder).as_posix())
         if path.is_symlink() or not path.is_file():
             reader.found.broken.append(f"{name} is a link or a special file, and links are never followed.")
@@ -77,21 +89,40 @@ class _Reader:
             raise Unreadable(f"The submission has more than the limit of {self.limits.submission_files} files.")
 
     def add(self, name: PurePosixPath, data: bytes, depth: int) -> None:
-        if name.suffix.lower() == ".zip":
+        if CHECKPOINTS in name.parts:
+            with contextlib.suppress(Unreadable):
+                self.found.checkpoints[name] = _cells(_text(data))
+        elif name.suffix.lower() == ".zip":
             try:
                 for inner, content in self._members(name, data, depth):
                     self.add(name / inner, content, depth + 1)
             except BAD_ZIP as error:
                 self.found.broken.append(f"{name} cannot be unpacked: {error}.")
-        elif ".ipynb" in name.name.lower() or (name.suffix in ("", ".json", ".txt") and b'"nbformat"' in data[-200:]):
+                self.found.broken_files.append(name)
+        elif _is_notebook(name, data):
             try:
-                self.found.notebooks[name] = _cells(data)
-                if data.startswith(b"\xef\xbb\xbf"):
-                    self.found.repairs.append(f"Skipped the byte-order mark of {name}.")
+                self._add_notebook(name, data)
             except Unreadable as error:
                 self.found.broken.append(f"{name} {error}.")
+                self.found.broken_files.append(name)
         else:
             self.found.other_files[name] = data
+
+    def _add_notebook(self, name: PurePosixPath, data: bytes) -> None:
+        if data.startswith(codecs.BOM_UTF8):
+            self.found.repairs.append(f"Skipped the byte-order mark of {name}.")
+        text = _text(data)
+        if has_conflict(text):
+            try:
+                sides = [_cells(side) for side in sides_of_conflict(text)]
+            except Unreadable:
+                raise Unreadable("holds Git conflict markers, and is not a notebook on both sides of them") from None
+        else:
+            sides = _sides_of_cells(_cells(text))
+        self.found.notebooks[name] = sides[0]
+        if sides[1:]:
+            self.found.repairs.append(f"{name} holds Git conflict markers. Each side was read as a copy of its own.")
+            self.found.notebooks[name.with_name(f"{name.name} (other side of the conflict)")] = sides[1]
 
     def _members(self, name: PurePosixPath, data: bytes, depth: int) -> Iterator[tuple[PurePosixPath, bytes]]:
         if depth == MAX_ZIP_DEPTH:
@@ -100,23 +131,41 @@ class _Reader:
             for member in archive.infolist():
                 if (path := member_path(member)) is None:
                     self.found.broken.append(f"{name} holds a link or an unsafe path, which was skipped.")
-                elif not member.is_dir() and not any(map(is_litter, path.parts)):
+                elif not member.is_dir() and not any(is_litter(part) for part in path.parts if part != CHECKPOINTS):
                     self.spend(member.file_size)
                     with archive.open(member) as file:
                         yield path, file.read(member.file_size)
 
 
-def _cells(data: bytes) -> list[SubmittedCell]:
-    """Only the cells' text is taken, so a notebook need not be valid in any other way."""
-    if not data.strip():
+def _is_notebook(name: PurePosixPath, data: bytes) -> bool:
+    """Browsers and mail programs change a notebook's ending, and printing it keeps `.ipynb` inside the name."""
+    is_json = data[:100].lstrip(b" \t\r\n" + codecs.BOM_UTF8).startswith(b"{")
+    return name.suffix.lower() == ".ipynb" or (is_json and b'"cell_type"' in data)
+
+
+def _text(data: bytes) -> str:
+    return data.decode(json.detect_encoding(data), "replace")
+
+
+def _sides_of_cells(cells: list[SubmittedCell]) -> list[list[SubmittedCell]]:
+    """Tools that merge notebooks put the conflict markers inside cells."""
+    if not any(has_conflict(cell.source) for cell in cells):
+        return [cells]
+    return [[replace(cell, source=sides_of_conflict(cell.source)[side]) for cell in cells] for side in (0, 1)]
+
+
+def _cells(text: str) -> list[SubmittedCell]:
+    """Little but the cells' text is taken, so a notebook need not be valid in any other way."""
+    if not text.strip():
         raise Unreadable("is empty")
     try:
-        raw = json.loads(data.decode(json.detect_encoding(data), "replace"), strict=False)["cells"]
+        notebook = json.loads(text, strict=False)
+        raw = _converted(text)["cells"] if "worksheets" in notebook else notebook["cells"]
     except json.JSONDecodeError as error:
         raise Unreadable(f"is cut off or is not a notebook: its JSON breaks at line {error.lineno}") from None
     except (RecursionError, MemoryError):
         raise Unreadable("is nested too deeply or has too many parts") from None
-    except (TypeError, KeyError, ValueError):
+    except (TypeError, LookupError, ValueError, AttributeError):
         raw = None
     if not isinstance(raw, list):
         raise Unreadable("is not a notebook: it has no list of cells")
@@ -128,16 +177,35 @@ def _cells(data: bytes) -> list[SubmittedCell]:
     return cells
 
 
+def _converted(text: str) -> Any:
+    """From nbformat 3 or earlier."""
+    import nbformat
+
+    try:
+        return nbformat.convert(nbformat.reader.reads(text), 4)
+    except nbformat.ValidationError as error:
+        raise ValueError from error
+
+
 def _cell(raw: dict[str, Any]) -> SubmittedCell:
-    source = _get(raw, "source") or ""
-    source = "".join(map(str, source)) if isinstance(source, list) else str(source)
-    source = source.replace("\r\n", "\n").encode("utf-8", "replace").decode()
+    source = _joined(raw.get("source")).replace("\r\n", "\n").encode("utf-8", "replace").decode()
     kind = "code" if raw.get("cell_type") == "code" else "markdown"
     if kind == "markdown":
-        source = re.sub(r"\((?:attachment|data):[^)\n]*\)?", "(picture left out)", source)
+        source = re.sub(r"\((?:attachment|data):[^)\n]*\)?|\"data:image[^\"]*\"", PICTURE_LEFT_OUT, source)
     # A pasted blob is cut, so that it cannot cost the student the rest of the notebook.
     source = "\n".join(line[:100_000] for line in source.split("\n"))
-    return SubmittedCell(kind, source, str(_get(raw, "metadata", "nbgrader", "grade_id") or ""), str(raw.get("id", "")))
+    grade_id = str(_get(raw, "metadata", "nbgrader", "grade_id") or "")
+    outputs = raw["outputs"] if isinstance(raw.get("outputs"), list) else []
+    has_error = any(_get(output, "output_type") == "error" for output in outputs)
+    says_right = any(re.search(r"(?m)^Right\b", _joined(_get(output, "text"))) for output in outputs)
+    was_run = raw.get("execution_count") is not None
+    return SubmittedCell(
+        kind, source, grade_id, str(raw.get("id", "")), was_run and not has_error, says_right and not has_error
+    )
+
+
+def _joined(lines: Any) -> str:
+    return "".join(map(str, lines)) if isinstance(lines, list) else str(lines or "")
 
 
 def _get(value: Any, *keys: str) -> Any:

@@ -1,6 +1,7 @@
 """Write the graded notebook, in which whatever came from the student is inert and of bounded size."""
 
 import base64
+import html
 import json
 import re
 from typing import Any
@@ -10,69 +11,68 @@ import nh3
 from .model import MB, Limits, Master, Output, Step, Verdict, error_output
 
 IMAGES = ("image/png", "image/jpeg", "image/svg+xml")
-TABLE_TAGS = {
-    "table",
-    "thead",
-    "tbody",
-    "tr",
-    "th",
-    "td",
-    "p",
-    "br",
-    "b",
-    "i",
-    "em",
-    "strong",
-    "code",
-    "pre",
-    "ul",
-    "ol",
-    "li",
-}
+TABLE_TAGS = set(["table", "thead", "tbody", "tr", "th", "td", "p", "br", "b", "i", "em", "strong", "code", "pre", "ul", "ol", "li"])
+MOST_OUTPUTS_OF_A_CELL = 200
 
 
 def graded_notebook(
-    master: Master,
-    steps: list[Step],
-    outputs: dict[int, list[Any]],
-    verdicts: dict[str, Verdict],
-    limits: Limits,
+    master: Master, steps: list[Step], outputs: dict[int, list[Any]], verdicts: dict[str, Verdict], limits: Limits
 ) -> str:
-    cells, room = [], limits.output_mb * MB
-    for index, step in enumerate(steps):
-        released = step.master.released if step.master else {"metadata": {}}
-        cell = {**released, "cell_type": step.cell_type, "id": f"cell-{index}", "source": step.source}
-        cell["metadata"] = {
-            **released["metadata"],
-            "ficourse": {"role": "own" if step.is_students and step.role == "given" else step.role},
-        }
+    cells = []
+    room = limits.output_mb * MB
+    for position, step in enumerate(steps):
+        if step.is_copy and not (step.role == "answer" and step.is_edited):
+            continue
+        cell = _cell(step, f"cell-{position}")
         if step.cell_type == "code":
             shown = []
-            for output in filter(None, (_inert(raw, limits) for raw in outputs.get(index, [])[:200])):
+            for raw in outputs.get(position, [])[:MOST_OUTPUTS_OF_A_CELL]:
+                output = _inert(raw, limits)
                 room -= len(json.dumps(output))
-                shown += [output] if room > 0 else []
-            if room <= 0 and outputs.get(index):
+                if output and room > 0:
+                    shown.append(output)
+            if room <= 0 and outputs.get(position):
                 shown.append(_stream("stdout", f"[Output was cut: the notebook's limit is {limits.output_mb} MB.]"))
-            if step.master and step.role == "test":
-                cell["source"] = step.master.trusted
-                shown = _test_outputs(shown, verdicts.get(step.master.key))
+            if step.role == "test":
+                shown = _test_outputs(shown, verdicts.get(step.key))
             cell |= {"execution_count": None, "outputs": shown}
-        elif step.is_students and step.is_edited:
-            cell["source"] = _inert_markdown(step.source)
         cells.append(cell)
-    return (
-        json.dumps({"cells": cells, "metadata": master.metadata, "nbformat": 4, "nbformat_minor": 5}, indent=1) + "\n"
-    )
+    notebook = {"cells": cells, "metadata": master.metadata, "nbformat": 4, "nbformat_minor": 5}
+    return json.dumps(notebook, indent=1) + "\n"
+
+
+def _cell(step: Step, cell_id: str) -> dict[str, Any]:
+    """Without its outputs."""
+    released = step.master.released if step.master and not step.is_copy else {"metadata": {}}
+    is_own = step.is_copy or (step.role == "given" and step.is_edited)
+    ours = {"role": "own" if is_own else step.role}
+    source = step.source
+    if step.master and step.role == "test":
+        source = step.master.trusted
+    elif step.cell_type != "code" and step.is_edited:
+        source = _inert_markdown(step.source)
+        if source != step.source:
+            ours["source"] = step.source
+    metadata = {**released["metadata"], "ficourse": ours}
+    return {**released, "cell_type": step.cell_type, "id": cell_id, "source": source, "metadata": metadata}
 
 
 def _inert_markdown(source: str) -> str:
     """Formgrader passes tags, pictures and `javascript:` links straight to the marker's browser."""
-    return re.sub(r"\](?=[(:])(?!\(https?://)", "] ", re.sub(r"<(?=[A-Za-z/!?])", "&lt;", source)).replace("![", "! [")
+
+    def escaped(match: re.Match[str]) -> str:
+        # Inside code and formulas, `&lt;` would be shown as it stands.
+        if match["code"]:
+            return f"<code>{html.escape(match['code'])}</code>"
+        return match[0].replace("<", r"\lt ") if match["formula"] else "&lt;"
+
+    source = re.sub(r"`(?P<code>[^`\n<]*<[^`\n]*)`|\$(?P<formula>[^$\n<]*<[^$\n]*)\$|<(?=[A-Za-z/!?])", escaped, source)
+    return re.sub(r"\](?=[(:])(?!\(https?://)", "] ", source).replace("![", "! [")
 
 
 def _test_outputs(visible: list[Output], verdict: Verdict | None) -> list[Output]:
-    """The verdict in the form that nbgrader reads, and then what the visible check told the student."""
-    if verdict is None or not verdict.mistake:
+    """The verdict, in the form that nbgrader reads."""
+    if verdict is None or not verdict.has_failed:
         return [output for output in visible if output.get("name") == "stdout"]
     if verdict.score:
         return [
@@ -83,10 +83,7 @@ def _test_outputs(visible: list[Output], verdict: Verdict | None) -> list[Output
                 "data": {"text/plain": str(verdict.score)},
             }
         ]
-    details = [
-        output for output in visible if output["output_type"] == "error" and output["evalue"] != verdict.sentence
-    ]
-    return [error_output(verdict.mistake, verdict.sentence), *details[:1]]
+    return [error_output(verdict.mistake, f"{verdict.sentence}\n\n{verdict.details}".strip())]
 
 
 def _stream(name: str, text: str) -> Output:

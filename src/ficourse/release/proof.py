@@ -1,4 +1,4 @@
-"""Prove that the solution earns every point of an assignment, and the blank none."""
+"""Prove that the solution earns every point of an assignment and the blank none, and settle where each test runs."""
 
 import json
 import tempfile
@@ -6,9 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from ..course import Course, log
-from ..engine.grader import grader
+from ..engine.grader import Graded, Job, grader
+from ..engine.master import USES_OBJECTS
 from ..engine.model import Master
 from ..errors import CourseError
+
+FAILS_ON_COPIES = "it does not pass on copies of the student's values"
+SHARES_VARIABLES = "this notebook's tests only pass when all of them share one process"
 
 
 def prove(
@@ -22,30 +26,89 @@ def prove(
     ):
         for name, notebook in solved_notebooks.items():
             Path(folder, f"{name}.ipynb").write_text(json.dumps(notebook), encoding="utf-8")
-        solution, blank = job.grade(Path(folder)), job.grade(staged_folder)
-    if failure := solution.result.unreadable or blank.result.unreadable:
-        raise CourseError(f"Nothing was released, because the proof could not run: {failure[0]}")
-    total, failures, unearned = 0.0, [], {}
-    for master in masters:
-        errors = solution.errors[master.name]
-        for cell in master.cells:
-            cell.uses_objects = cell.key in solution.used_objects[master.name]
-            place = f"{master.name}.ipynb, cell `{cell.key}`"
-            verdict = solution.result.notebooks[master.name].verdicts.get(cell.key)
-            if cell.key in errors or (verdict and verdict.score < cell.nbgrader["points"]):
-                failures.append(f"{place} ({errors.get(cell.key) or (verdict and verdict.sentence)})")
-            elif verdict:
-                total += verdict.score
-                if score := blank.result.notebooks[master.name].verdicts[cell.key].score:
-                    unearned[place] = score
-    if failures:
-        raise CourseError(
-            f"{staged_folder.name} was not generated, because your solution fails in {'; '.join(failures)}. Correct that; or, "
-            "if it passes in JupyterLab, see what cannot cross the process boundary in docs/adding-an-exercise.md."
-        )
+        solution = _grade(job, Path(folder))
+        for move in (_move_tests_that_need_it, _move_all_tests):
+            moved = [move(master, solution) for master in masters]
+            if any(moved):
+                solution = _grade(job, Path(folder))
+        failures = [
+            f"{master.name}.ipynb, cell `{key}` ({cause})"
+            for master in masters
+            for key, cause in _failures(master, solution).items()
+        ]
+        if failures:
+            raise CourseError(
+                f"{staged_folder.name} was not generated, because your solution fails in {'; '.join(failures)}. "
+                "It was run as a student's will be: from top to bottom, with the released files alone and no network."
+            )
+        blank = _grade(job, staged_folder)
+
+    unearned = _check_blank(masters, blank, staged_folder.name, blanks_must_fail)
+    _announce_placement(masters)
+    total = sum(test.nbgrader["points"] for master in masters for test in master.tests)
+    return f"the solution scores {total:g} of {total:g} automatic points, and the blank {unearned:g}"
+
+
+def _grade(job: Job, folder: Path) -> Graded:
+    graded = job.grade(folder)
+    if graded.result.unreadable:
+        raise CourseError(f"Nothing was released, because the proof could not run: {graded.result.unreadable[0]}")
+    return graded
+
+
+def _failures(master: Master, solution: Graded) -> dict[str, str]:
+    verdicts = solution.result.notebooks[master.name].verdicts
+    return {key: verdict.sentence for key, verdict in verdicts.items() if verdict.has_failed} | solution.errors[
+        master.name
+    ]
+
+
+def _move_tests_that_need_it(master: Master, solution: Graded) -> bool:
+    """Returns whether any test was moved to the student's process."""
+    reasons = dict.fromkeys(_failures(master, solution), FAILS_ON_COPIES)
+    reasons |= dict.fromkeys(solution.tests_that_met_an_object[master.name], USES_OBJECTS)
+    return _move(master, reasons)
+
+
+def _move_all_tests(master: Master, solution: Graded) -> bool:
+    """A test that was moved may need a variable of one that was not."""
+    keys = [test.key for test in master.tests] if _failures(master, solution) else []
+    return _move(master, dict.fromkeys(keys, SHARES_VARIABLES))
+
+
+def _move(master: Master, reasons: dict[str, str]) -> bool:
+    moved = [test for test in master.tests if test.key in reasons and not test.needs_student_process]
+    for test in moved:
+        test.needs_student_process = reasons[test.key]
+    return bool(moved)
+
+
+def _check_blank(masters: list[Master], blank: Graded, assignment: str, must_fail: bool) -> float:
+    """Returns the points that the blank earns."""
+    unearned = {
+        f"{master.name}.ipynb, cell `{key}`": verdict.score
+        for master in masters
+        for key, verdict in blank.result.notebooks[master.name].verdicts.items()
+        if verdict.score
+    }
     if unearned:
-        message = f"In {staged_folder.name}, a blank passes {'; '.join(unearned)}; make each test depend on an answer."
-        if blanks_must_fail:
+        message = f"In {assignment}, a blank passes {'; '.join(unearned)}; make each test depend on an answer."
+        if must_fail:
             raise CourseError(message)
         log.warning(message)
-    return f"the solution scores {total:g} of {total:g} automatic points, and the blank {sum(unearned.values()):g}"
+    return sum(unearned.values())
+
+
+def _announce_placement(masters: list[Master]) -> None:
+    lines = [
+        f"  {master.name}.ipynb, cell `{test.key}`: {test.needs_student_process}."
+        for master in masters
+        for test in master.tests
+        if test.needs_student_process
+    ]
+    if lines:
+        gives_up = (
+            "That process is still confined, and nothing from these tests reaches the feedback. But, as under plain "
+            "nbgrader, code that is written to cheat could read them while they run, or make them pass."
+        )
+        log.warning("\n".join([f"{len(lines)} test(s) will run in the student's own process:", *lines, gives_up]))

@@ -1,12 +1,11 @@
-"""The tests' view of a student's names: plain values are copied over, and other things stay behind a handle."""
+"""A trusted test's view of a student's names: plain values are copied over, and functions are called from afar."""
 
 import builtins
 import contextlib
 import io
 import pickle
-import random
-import sys
-from collections.abc import Callable, Iterator
+import reprlib
+from collections.abc import Callable
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -25,59 +24,62 @@ class AnswerError:
 class Bridge:
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
-        self.demands: set[tuple[str, str]] = set()
-        self.allow_objects = self.used_objects = False
-        self.callbacks: list[Callable[..., Any]] = []
-        self._random_state = b""
-        self._handles: dict[str, Handle] = {}
+        self.start_test()
 
-    def start_test(self, index: int, allow_objects: bool) -> None:
-        self.demands = self.runner.demands(index)
-        self.allow_objects, self.used_objects = allow_objects, False
-        self.callbacks = []
-        self._random_state = pickle.dumps((random.getstate(), np.random.get_state()))
+    def start_test(self) -> None:
+        self.callbacks: list[Callable[..., Any]] = []
+        # Whether the test met something that is not plain data, which it can do little with.
+        self.met_an_object = False
+        self._last_call: tuple[Any, ...] | None = None
 
     def operate(self, operation: str, /, *arguments: Any, **keywords: Any) -> Any:
-        if operation == "call":
-            self._pass_on_seeds()
-        request = ("operate", operation, self._pickle((arguments, keywords)), self.demands)
-        reply = self.runner.exchange(request, self._call_back)
+        reply = self.runner.exchange(("operate", operation, self._pickle((arguments, keywords))), self._call_back)
         inputs = [*arguments, *keywords.values()]
-        print(str(reply.get("printed", "")), end="")
         for index, state in reply.get("changed", []):
             _overwrite(inputs[index], self._decode(state))
-        if "error" in reply:
-            raise _rebuilt_error(*reply["error"])
-        return inputs[reply["same_as"]] if "same_as" in reply else self._decode(reply["value"])
+        error = rebuilt_error(*reply["error"]) if "error" in reply else None
+        value = inputs[reply["same_as"]] if "same_as" in reply else self._decode(reply.get("value"))
+        if operation == "call":
+            self._last_call = inputs[1:], value, error
+        if error:
+            raise error
+        return value
 
-    def _pass_on_seeds(self) -> None:
-        """A test that seeds the global generators expects the answer to draw from them."""
-        states = (random.getstate(), np.random.get_state())
-        if (pickled := pickle.dumps(states)) != self._random_state:
-            self._random_state = pickled
-            self.operate("seed", *states)
+    def last_call(self) -> str:
+        """The arguments of the latest call of an answer, and what came back."""
+        if self._last_call is None:
+            return ""
+        inputs, value, error = self._last_call
+        lines = [f"Argument {number}: {_shown(given)}" for number, given in enumerate(inputs, 1)]
+        lines.append(f"Raised {type(error).__name__}: {error}" if error else f"Returned: {_shown(value)}")
+        return "\n".join(lines)[:3000].encode("utf-8", "replace").decode()
 
     def _decode(self, node: Any) -> Any:
-        # One handle for each object, so that `model.fit(X, y) is model` holds.
-        return wire.decode(node, lambda reference: self._handles.setdefault(str(reference), Handle(self, *reference)))
+        def stand_in(reference: list[Any]) -> Remote:
+            kind, key, type_name = reference
+            self.met_an_object |= kind == "object"
+            return STAND_INS[kind](self, key, str(type_name))
+
+        return wire.decode(node, stand_in)
 
     def _pickle(self, value: Any) -> bytes:
-        bridge = self
+        def reference(thing: Any) -> tuple[str, Any] | None:
+            kind = type(thing)
+            if issubclass(kind, Remote):
+                return "object", thing._key
+            if kind is type and thing.__module__ == "__main__":
+                return "name", thing.__name__
+            if kind is MethodType or (kind is FunctionType and _is_local(thing)):
+                # A test's own function runs here, so what it knows stays here.
+                self.callbacks.append(thing)
+                return "callback", len(self.callbacks) - 1
+            return None
 
         class Pickler(pickle.Pickler):
-            def persistent_id(self, thing: Any) -> Any:
-                kind = type(thing)
-                if kind is Handle:
-                    return "object", thing._key
-                if kind is type and thing.__module__ == "__main__":
-                    return "name", thing.__name__
-                if kind in (FunctionType, MethodType) and (thing.__module__ == "__main__" or "<" in thing.__qualname__):
-                    # A test's own function runs here, so what it knows stays here.
-                    bridge.callbacks.append(thing)
-                    return "callback", len(bridge.callbacks) - 1
-                return None
+            persistent_id = staticmethod(reference)
 
-        Pickler(buffer := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(value)
+        buffer = io.BytesIO()
+        Pickler(buffer, pickle.HIGHEST_PROTOCOL).dump(value)
         return buffer.getvalue()
 
     def _call_back(self, message: dict[str, Any]) -> bytes:
@@ -89,13 +91,27 @@ class Bridge:
             return self._pickle((None, kind(str(error))))
 
 
+def _is_local(function: FunctionType) -> bool:
+    return function.__module__ == "__main__" or "<" in function.__qualname__
+
+
+def _shown(value: Any) -> str:
+    if callable(value):
+        return "a function"
+    short = reprlib.Repr()
+    short.maxother = short.maxstring = 500
+    short.maxlist = short.maxtuple = short.maxdict = 12
+    with np.printoptions(precision=4, threshold=60, suppress=True):
+        return short.repr(value)
+
+
 def _overwrite(target: Any, state: Any) -> None:
-    if type(target) is Handle:
-        return
     if isinstance(target, np.random.Generator):
         target.bit_generator.state = state
-    elif isinstance(target, (np.ndarray, list)):
-        target[... if isinstance(target, np.ndarray) else slice(None)] = state  # type: ignore[index]
+    elif isinstance(target, np.ndarray):
+        target[...] = state
+    elif isinstance(target, list):
+        target[:] = state
     elif isinstance(target, (dict, set)):
         target.clear()
         target.update(state)
@@ -103,74 +119,60 @@ def _overwrite(target: Any, state: Any) -> None:
         type(target).__init__(target, state)
 
 
-def _rebuilt_error(lineage: list[str], message: str) -> Exception:
+def rebuilt_error(lineage: list[str], message: str, from_answer: bool = True) -> Exception:
     """An exception of the nearest built-in type, so that tests can expect a ValueError."""
     for name in lineage:
         kind = vars(builtins).get(name)
         if isinstance(kind, type) and issubclass(kind, Exception):
             with contextlib.suppress(TypeError):
-                return type(name, (AnswerError, kind), {})(str(message))
-    return _rebuilt_error(["RuntimeError"], message)
+                return type(name, (AnswerError, kind) if from_answer else (kind,), {})(str(message))
+    return rebuilt_error(["RuntimeError"], message, from_answer)
 
 
-class Handle:
-    """A student's function or object. It never compares itself with a test's values, so it cannot equal them all."""
+class Remote:
+    """Something of the student's that is not plain data. It has no say in a comparison, so it cannot equal everything."""
 
-    __slots__ = ("_bridge", "_key", "_lineage")
-    _bridge: Bridge
-    _key: int
-    _lineage: list[list[str]]
-
-    def __init__(self, *fields: Any) -> None:
-        for slot, value in zip(self.__slots__, fields, strict=True):
-            object.__setattr__(self, slot, value)
-
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        """Lets `isinstance(model, LinearRegression)` work. Nothing is imported on the student's word."""
-        for module, name in self._lineage:
-            kind = getattr(sys.modules.get(module), "__dict__", {}).get(name)
-            if isinstance(kind, type) and module not in ("builtins", "__main__"):
-                return kind
-        return Handle
+    def __init__(self, bridge: Bridge, key: int, type_name: str) -> None:
+        self._bridge = bridge
+        self._key = key
+        self._type_name = type_name
 
     def __getattr__(self, name: str) -> Any:
-        # Otherwise `result.equals(expected)` would be the student's to answer. NumPy trusts dunders with raw memory.
-        if not self._bridge.allow_objects or (name.startswith("__") and name not in ("__doc__", "__name__")):
-            raise AttributeError(f"the answer is not plain data, and its attribute {name} is out of reach")
-        value = self._bridge.operate("getattr", self, name)
-        self._bridge.used_objects = True
-        return value
+        # Otherwise `result.equals(expected)` would be the student's to answer.
+        self._bridge.met_an_object |= not name.startswith("__")
+        raise AttributeError(f"the answer is not plain data, and its attribute {name} is out of reach")
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        self._bridge.operate("setattr", self, name, value)
-
-    def __iter__(self) -> Iterator[Any]:
-        iterator = self._bridge.operate("iter", self)
-        with contextlib.suppress(StopIteration):
-            while True:
-                yield self._bridge.operate("next", iterator)
-
-    def __instancecheck__(self, thing: Any) -> bool:
-        return bool(self._bridge.operate("isinstance", thing, self))
-
-    def __hash__(self) -> int:
-        return hash(self._key)
+    def __repr__(self) -> str:
+        return f"<{self._type_name}>"
 
 
-def _forward(operation: str, only_with_handles: bool) -> Callable[..., Any]:
-    def method(self: Handle, /, *arguments: Any, **keywords: Any) -> Any:
-        if only_with_handles and type(arguments[0]) is not Handle:
-            return NotImplemented
-        return self._bridge.operate(operation, self, *arguments, **keywords)
-
-    return method
+class RemoteFunction(Remote):
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        return self._bridge.operate("call", self, *arguments, **keywords)
 
 
-for _operation in ("call", "len", "next", "str", "repr", "bool", "getitem", "setitem"):
-    setattr(Handle, f"__{_operation}__", _forward(_operation, only_with_handles=False))
-for _operation in ("eq", "lt", "le", "add", "sub", "mul", "matmul"):
-    setattr(Handle, f"__{_operation}__", _forward(_operation, only_with_handles=True))
+class RemoteIterator(Remote):
+    def __iter__(self) -> "RemoteIterator":
+        return self
+
+    def __next__(self) -> Any:
+        return self._bridge.operate("next", self)
+
+
+class RemoteObject(Remote):
+    """A student may return a deque or a dict's view where the solution returns a list."""
+
+    def __iter__(self) -> Any:
+        return self._bridge.operate("iter", self)
+
+    def __len__(self) -> int:
+        return self._bridge.operate("len", self)
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._bridge.operate("getitem", self, key)
+
+
+STAND_INS = {"function": RemoteFunction, "iterator": RemoteIterator, "object": RemoteObject}
 
 
 class TestNamespace(dict[str, Any]):
@@ -179,26 +181,14 @@ class TestNamespace(dict[str, Any]):
     def __init__(self, bridge: Bridge, **variables: Any) -> None:
         super().__init__(variables)
         self.bridge = bridge
-        self.theirs: set[str] = set()
+        self.student_names: set[str] = set()
 
-    def hand_over(self, theirs: list[str]) -> None:
-        self.theirs.update(theirs)
-        for name in theirs:
+    def hand_over(self, student_names: list[str]) -> None:
+        self.student_names.update(student_names)
+        for name in student_names:
             self.pop(name, None)
 
     def __missing__(self, name: str) -> Any:
-        if name.startswith("__") or (name in names.BUILTINS and name not in self.theirs):
+        if name.startswith("__") or (name in names.BUILTINS and name not in self.student_names):
             raise KeyError(name)
         return self.bridge.operate("fetch", name)
-
-    # Tests take an answer away, or put a stand-in there, to see whether another answer calls it.
-    def __setitem__(self, name: str, value: Any) -> None:
-        if name in self.bridge.runner.answer_names and callable(value):
-            self.bridge.operate("store", name, value)
-        super().__setitem__(name, value)
-
-    def __delitem__(self, name: str) -> None:
-        if name in self.theirs:
-            self.bridge.operate("delete", name)
-        if name in self or name not in self.theirs:
-            super().__delitem__(name)

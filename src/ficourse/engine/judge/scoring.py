@@ -1,139 +1,108 @@
-"""Run the tests in this process, against answers that run in another, and decide pass or fail."""
+"""Run one test, in the trusted process or the student's, and turn what happens into a verdict."""
 
 import ast
-import contextlib
-import numbers
 import re
 import traceback
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from dataclasses import dataclass
+from typing import Any
 
 from .. import names
-from ..model import DISPLAY_ONLY, RUN_ONCE, MasterCell, Verdict
-from ..run.runner import Runner, Stopped
-from ..run.shell import evaluate
-from .remote import AnswerError, Bridge, Handle, TestNamespace
+from ..model import MasterCell, Verdict
+from ..run.runner import Runner
+from .remote import AnswerError, TestNamespace, rebuilt_error
+from .statements import TestRun
 
-if TYPE_CHECKING:
-    from ..run.preloading import Preloaded
+LABELLED = re.compile(r"\[([\w.-]+)\] *(.*)", re.DOTALL)
 
 
 @dataclass
-class TestRun:
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
-    # For the instructor alone, when an assignment is generated: these may hold hidden values.
-    errors: dict[str, str] = field(default_factory=dict)
-    used_objects: list[str] = field(default_factory=list)
+class Outcome:
+    verdict: Verdict
+    # Whether it failed in the part that students can see.
+    failed_visibly: bool = False
+    # For the instructor alone, when an assignment is generated: this may hold hidden values.
+    error: str = ""
+    met_an_object: bool = False
 
 
-def run_tests(runner: Runner, preloaded: "Preloaded") -> TestRun:
-    """Nothing that this student process prints is kept, so hidden inputs have no way into the feedback."""
-    steps, run = runner.steps, TestRun()
-    bridge = Bridge(runner)
-    given = {name: preloaded.shell.user_ns[name] for name in ("get_ipython", "__builtins__")}
-    namespace = TestNamespace(bridge, __name__="__main__", In=[], **given)
-    needed = _steps_that_matter(runner)
-    last_test = max((index for index, step in enumerate(steps) if step.role == "test"), default=-1)
-    for index, step in enumerate(steps[: last_test + 1]):
-        cell = step.master
-        if step.cell_type != "code":
-            continue
-        namespace["In"].append(step.source)
-        preloaded.shell.start_capture()
-        if cell and cell.role == "test":
-            bridge.start_test(index, cell.uses_objects)
-            _run_test(index, cell, namespace, run)
-        if index in needed:
-            runner.run(index)
-        if cell and RUN_ONCE in cell.tags:
-            namespace.update(preloaded.done[runner.notebook, cell.key][1])
-        elif cell and cell.role != "test":
-            for statement in names.statements(cell.trusted):
-                with contextlib.suppress(Exception, Stopped):
-                    evaluate(statement, namespace, cell.key)
-            namespace.hand_over(cell.theirs)
-    return run
-
-
-def _steps_that_matter(runner: Runner) -> set[int]:
-    """Display cells and the visible part of tests are run only if other code reads what they define."""
-    code = {index: step for index, step in enumerate(runner.steps) if step.cell_type == "code"}
-    optional = {
-        index
-        for index, step in code.items()
-        if step.master and (step.role == "test" or (DISPLAY_ONLY in step.master.tags and not step.is_edited))
-    }
-    wanted: set[str] = set()
-    needed = set()
-    for index, step in reversed(code.items()):
-        binds = names.bound(step.statements)
-        if index not in optional or binds & wanted:
-            needed.add(index)
-            wanted |= names.read(step.source)
-        if step.master and step.role == "test":
-            hidden = step.master.trusted
-            wanted |= names.read(hidden) - names.bound(names.statements(hidden))
-    return needed
-
-
-def _run_test(index: int, cell: MasterCell, namespace: TestNamespace, run: TestRun) -> None:
-    runner = namespace.bridge.runner
+def run_trusted(test: MasterCell, namespace: TestNamespace) -> Outcome:
+    bridge = namespace.bridge
+    bridge.start_test()
+    run = TestRun(test.trusted, test.key)
     try:
-        runner.revive()
-        with runner.timed(cell.trusted):
-            value = None
-            for statement in names.parse(cell.trusted).body:
-                value = evaluate(statement, namespace, cell.key)
-            run.verdicts[cell.key] = _by_last_value(value, cell)
-    except Stopped as stop:
-        runner.casualties.causes[index] = stop
-        runner.casualties.steps.add(index)
-        runner.suspect(stop, cell.trusted)
-        run.verdicts[cell.key] = Verdict(0, f"{cell.key}.{stop.cause}", stop.sentence)
+        outcome = Outcome(_by_credit(run.run(namespace), run.value, test))
     except Exception as error:
-        run.verdicts[cell.key] = _by_error(error, cell)
-        lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == cell.key]
-        cause = traceback.format_exception_only(error)[-1].strip()[:300]
-        run.errors[cell.key] = f"line {lines[0]}: {cause}" if lines else cause
-    if namespace.bridge.used_objects:
-        run.used_objects.append(cell.key)
+        outcome = _failure(error, run.line, test)
+    if outcome.verdict.has_failed:
+        outcome.verdict.failing_call = bridge.last_call()
+    outcome.met_an_object = bridge.met_an_object
+    return outcome
 
 
-def _by_last_value(value: Any, cell: MasterCell) -> Verdict:
-    """As in nbgrader, a closing number is partial credit. Unlike there, a closing False fails."""
-    points = float(cell.nbgrader["points"])
-    if type(value) is Handle or not isinstance(value, (numbers.Real, np.bool_)):
+def run_in_students_process(test: MasterCell, runner: Runner, position: int | None) -> Outcome:
+    """With a position, it runs in its place among the cells. Of the reply, no text is passed on to the student."""
+    request = ("run_test", position, test.trusted, test.key)
+    reply = runner.exchange(request) if position is None else runner.perform(position, request)
+    match reply:
+        case {"credit": None | bool() | int() | float() as credit}:
+            return Outcome(_by_credit(credit, None, test))
+        case {"error": [list(lineage), str(message)], "line": int(line)}:
+            return _failure(rebuilt_error(list(map(str, lineage)), message, from_answer=False), line, test)
+    return _failure(AssertionError(), 0, test)
+
+
+def _by_credit(credit: float | bool | None, closing_value: Any, test: MasterCell) -> Verdict:
+    points = float(test.nbgrader["points"])
+    if credit is False:
+        return Verdict(0, f"{test.key}.failed", "Your answer did not give what the test expects.")
+    if credit is None or credit is True or credit >= points:
         return Verdict(points)
-    score = points * bool(value) if isinstance(value, (bool, np.bool_)) else min(points, max(0.0, float(value)))
-    return (
-        Verdict(points)
-        if score == points
-        else Verdict(score, f"{cell.key}.partly_right", "Not every part of the test passed.")
-    )
+    mistake = getattr(closing_value, "mistake", f"{test.key}.partly_right")
+    return Verdict(max(0.0, credit), mistake, getattr(closing_value, "sentence", "Not every part of the test passed."))
 
 
-def _by_error(error: Exception, cell: MasterCell) -> Verdict:
+def _failure(error: Exception, line: int, test: MasterCell) -> Outcome:
+    failed = [statement for statement in names.statements(test.trusted) if statement.lineno == line]
+    is_visible = names.text(failed[:1]) in names.statement_texts(test.source)
+    cause = traceback.format_exception_only(error)[-1].strip()[:300]
+    return Outcome(_by_error(error, test), is_visible, f"line {line}: {cause}")
+
+
+def _by_error(error: Exception, test: MasterCell) -> Verdict:
     """Only sentences that the instructor wrote out in full are passed on: any other may hold hidden values."""
     if isinstance(error, NotImplementedError):
-        return Verdict(0, f"{cell.key}.not_started", "Not started.")
+        return not_started(test)
     if isinstance(error, AnswerError):
-        return Verdict(0, f"{cell.key}.raised", f"Your code raised {type(error).__name__} on one of the test's inputs.")
+        return Verdict(0, f"{test.key}.raised", f"Your code raised {type(error).__name__} on one of the test's inputs.")
     if hasattr(error, "mistake") and hasattr(error, "sentence"):
-        prefix = "Not started. " if error.mistake.endswith(".not_started") else ""
-        return Verdict(0, error.mistake, prefix + error.sentence)
+        return told_by_a_check(error.mistake, error.sentence)
     if isinstance(error, NameError):
-        return Verdict(
-            0, f"{cell.key}.not_defined", "A name that the test needs is not defined. Did the answer cell run?"
-        )
-    written = [
-        node.value
-        for body in names.statements(cell.trusted)
-        for node in ast.walk(body)
-        if isinstance(node, ast.Constant)
-    ]
-    if isinstance(error, AssertionError) and str(error) and str(error) in written:
-        labelled = re.fullmatch(r"\[([\w.-]+)\] *(.*)", str(error), re.DOTALL)
-        return Verdict(0, *labelled.groups()) if labelled else Verdict(0, f"{cell.key}.failed", str(error))
-    return Verdict(0, f"{cell.key}.failed", "Your answer did not give what the test expects.")
+        sentence = "A name that the test needs is not defined. Did the answer cell run?"
+        return Verdict(0, f"{test.key}.not_defined", sentence)
+    message = str(error)
+    if isinstance(error, AssertionError) and message and message in _written_out(test):
+        labelled = LABELLED.fullmatch(message)
+        return Verdict(0, labelled[1], labelled[2]) if labelled else Verdict(0, f"{test.key}.failed", message)
+    return Verdict(0, f"{test.key}.failed", "Your answer did not give what the test expects.")
+
+
+def _written_out(test: MasterCell) -> list[Any]:
+    """The messages that stand in the test as plain text."""
+    messages: list[ast.expr | None] = []
+    for statement in names.statements(test.trusted):
+        for node in ast.walk(statement):
+            match node:
+                case ast.Assert(msg=message) | ast.Raise(exc=ast.Call(args=[message])):
+                    messages.append(message)
+                case ast.keyword(arg="msg", value=message):
+                    messages.append(message)
+    return [message.value for message in messages if isinstance(message, ast.Constant)]
+
+
+def not_started(test: MasterCell) -> Verdict:
+    return Verdict(0, f"{test.key}.not_started", "Not started.")
+
+
+def told_by_a_check(mistake: str, sentence: str) -> Verdict:
+    opening = "Not started. " if mistake.endswith(".not_started") else ""
+    return Verdict(0, mistake, opening + sentence)

@@ -1,21 +1,35 @@
 """Decide which of the master's cells each submitted cell is: by its text, its metadata, its names or its place."""
 
 import re
-from collections import Counter, defaultdict
-from dataclasses import replace
+from collections import Counter
+from dataclasses import dataclass, field, replace
 
 from .. import names
-from ..model import ANSWERS, Master, MasterCell, Notes, squeezed
+from ..model import ANSWERS, BUNDLE_TITLE, Master, MasterCell, Notes, squeezed
 from ..reading import SubmittedCell
+from .syntax import is_second_half
 
-START = ""
 HIDDEN_TESTS = re.compile(r"(?ms)^[^\n]{0,80}BEGIN HIDDEN TESTS.*?(END HIDDEN TESTS[^\n]*|\Z)")
-LONGEST_JOIN = 20_000
 
 
-def as_code(cell: SubmittedCell) -> str:
-    """The cell as code, also after it was turned to Markdown and fenced."""
-    return cell.source if cell.cell_type == "code" else re.sub(r"(?m)^```\w*[ \t]*$", "", cell.source)
+@dataclass
+class Match:
+    cell: SubmittedCell
+    # None for a cell that the student added.
+    owner: MasterCell | None
+    # The keys of the tests whose verdict this cell shows.
+    tests: list[str] = field(default_factory=list)
+
+    @property
+    def code(self) -> str:
+        """The cell as code, also after it was turned to Markdown and fenced."""
+        if self.cell.cell_type == "code":
+            return self.cell.source
+        return re.sub(r"(?m)^```\w*[ \t]*$", "", self.cell.source)
+
+    @property
+    def is_as_released(self) -> bool:
+        return self.owner is not None and squeezed(self.code) in self.owner.versions
 
 
 def binds(source: str) -> set[str]:
@@ -25,134 +39,89 @@ def binds(source: str) -> set[str]:
 
 class Matching:
     def __init__(self, master: Master, cells: list[SubmittedCell], notes: Notes) -> None:
-        self.master, self.notes = master, notes
+        self.notes = notes
         self.by_key = {cell.key: cell for cell in master.cells}
         self.by_id = {cell.released["id"]: cell for cell in master.cells if "id" in cell.released}
         given = [cell for cell in master.cells if cell.role not in ANSWERS and cell.source.strip()]
         self.by_text = {text: cell for cell in given for text in cell.versions}
         uses = Counter(name for cell in master.cells for name in cell.defines)
         self.by_name = {name: cell for cell in master.cells for name in cell.defines if uses[name] == 1}
-        self.blanks = {"", *(text for cell in master.cells if cell.role in ANSWERS for text in cell.versions)}
-        # By the key of a master cell: the submitted cells that are it, and the student's own that follow it.
-        self.claims: dict[str, list[SubmittedCell]] = defaultdict(list)
-        self.own: dict[str, list[SubmittedCell]] = defaultdict(list)
+        self.marked = {owner.key for owner in map(self._marked_as, cells) if owner}
 
-        self.marked = {owner.key for cell in cells if (owner := self._marked_as(cell))}
-        self._sort(self._rejoined(cells))
-        same_texts = {squeezed(cell.source) for cell in cells} & set(self.by_text)
-        has_an_answer = any(self.claims.get(cell.key) for cell in master.cells if cell.role in ANSWERS)
-        self.is_this_notebook = has_an_answer or 2 * len(same_texts) > len(given)
-        self._adopt_by_place()
+        cells = [self._without_hidden_tests(cell) for cell in cells if not _is_bundle(cell)]
+        # In the student's order.
+        self.matches = [Match(cell, self._owner(cell)) for cell in self._rejoined(cells)]
+        owned = [(match.cell, match.owner) for match in self.matches if match.owner]
+        if unmarked := sum(cell.grade_id != owner.nbgrader.get("grade_id", "") for cell, owner in owned):
+            notes.repair(f"Recognised {unmarked} cell(s) whose nbgrader metadata was lost or changed.")
+        same_texts = {squeezed(cell.source) for cell in cells} & self.by_text.keys()
+        has_an_answer = any(owner.role in ANSWERS for _, owner in owned)
+        self.is_this_notebook = has_an_answer or len(same_texts) > len(given) / 2
+        self._adopt_by_place(master)
 
-    def filled(self, slot: MasterCell) -> list[SubmittedCell]:
-        return [cell for cell in self.claims.get(slot.key, []) if squeezed(as_code(cell)) not in self.blanks]
+    def _without_hidden_tests(self, cell: SubmittedCell) -> SubmittedCell:
+        if "BEGIN HIDDEN TESTS" not in cell.source:
+            return cell
+        self.notes.doubt("The notebook holds hidden tests, so it was made from the instructor's copy.")
+        return replace(cell, source=HIDDEN_TESTS.sub("", cell.source))
 
     def _rejoined(self, cells: list[SubmittedCell]) -> list[SubmittedCell]:
         joined: list[SubmittedCell] = []
         for cell in cells:
-            if joined and _is_second_half(joined[-1], cell):
+            if joined and _were_one_cell(joined[-1], cell):
                 first = joined.pop()
                 cell = replace(first, source=f"{first.source}\n{cell.source}", grade_id=first.grade_id or cell.grade_id)
                 self.notes.repair("Joined a cell that was split in two.")
             joined.append(cell)
         return joined
 
-    def _sort(self, cells: list[SubmittedCell]) -> None:
-        anchor, unmarked = START, 0
-        for cell in cells:
-            if HIDDEN_TESTS.search(cell.source):
-                cell = replace(cell, source=HIDDEN_TESTS.sub("", cell.source))
-                self.notes.doubt("The notebook holds hidden tests, so it was made from the instructor's copy.")
-            if owner := self._owner(cell):
-                anchor = owner.key
-                self.claims[anchor].append(cell)
-                unmarked += cell.grade_id != owner.nbgrader.get("grade_id", "")
-                self._keep_additions(owner, cell)
-            elif squeezed(cell.source) not in self.blanks:
-                self.own[anchor].append(cell)
-        if unmarked:
-            self.notes.repair(f"Recognised {unmarked} cell(s) whose nbgrader metadata was lost or changed.")
-        if list(self.claims) != [key for key in self.by_key if key in self.claims]:
-            self.notes.repair("Put the cells back in order.")
-
     def _marked_as(self, cell: SubmittedCell) -> MasterCell | None:
         return self.by_key.get(cell.grade_id) or self.by_id.get(cell.id)
 
     def _owner(self, cell: SubmittedCell) -> MasterCell | None:
         marked = self._marked_as(cell)
-        if marked and squeezed(cell.source) in marked.versions:
+        text = squeezed(cell.source)
+        if marked and text in marked.versions:
             return marked
-        if not (marked and marked.role in ANSWERS):
-            marked = self.by_text.get(squeezed(cell.source), marked)
-        if marked and marked.role not in ANSWERS:
-            return marked
-        bound = binds(as_code(cell))
-        named = [self.by_name[name] for name in sorted(bound & set(self.by_name))]
-        if marked:
-            # A copy of one answer cell may have been rewritten into another answer.
-            return named[0] if named and not bound & set(marked.defines) else marked
-        return next((slot for slot in named if slot.key not in self.marked), None)
+        is_marked_as_answer = marked is not None and marked.role in ANSWERS
+        if not is_marked_as_answer and (marked or text in self.by_text):
+            return self.by_text.get(text, marked)
 
-    def _keep_additions(self, owner: MasterCell, cell: SubmittedCell) -> None:
-        """What a student typed into the lesson's text or into a locked cell becomes a cell of their own."""
-        if owner.role in ANSWERS or owner.is_editable or squeezed(cell.source) in owner.versions:
-            return
-        if owner.role == "prose":
-            added, anchor = "\n".join(line for line in cell.source.split("\n") if line not in owner.source), owner.key
-        else:
-            self.notes.repair(f"Restored the locked cell `{owner.key}`.")
-            given = {names.text([statement]) for statement in names.statements(owner.source)}
-            typed = [statement for statement in names.statements(as_code(cell)) if names.bound([statement])]
-            added, cell = names.text(s for s in typed if names.text([s]) not in given), replace(cell, cell_type="code")
-            keys = [START, *self.by_key]
-            anchor = keys[keys.index(owner.key) - (owner.role == "test")]
-        if added.strip():
-            self.own[anchor].append(SubmittedCell(cell.cell_type, added))
+        bound = binds(Match(cell, None).code)
+        named = [self.by_name[name] for name in sorted(bound & self.by_name.keys())]
+        if marked is None:
+            return next((answer for answer in named if answer.key not in self.marked), None)
+        # A copy of one answer cell may have been rewritten into another answer.
+        is_rewritten = bool(named) and bound.isdisjoint(marked.defines)
+        return named[0] if is_rewritten else marked
 
-    def _adopt_by_place(self) -> None:
-        anchor = START
-        for slot in self.master.cells:
-            before, anchor = anchor, slot.key if slot.key in self.claims else anchor
-            if slot.role == "answer" and slot.key not in self.claims:
-                self._adopt(slot, [cell for cell in self.own[anchor] if cell.cell_type == "code"][:1])
-            elif slot.role == "answer" and slot.nbgrader.get("grade") and not self.filled(slot):
-                self._adopt(slot, self.own[anchor][:1])
-            elif slot.role == "written" and not self.filled(slot):
-                nearby = [cell for key in dict.fromkeys((before, anchor)) for cell in self.own[key]]
-                self._adopt(slot, [cell for cell in nearby if cell.cell_type == "markdown" or _is_prose(cell.source)])
-        # Rather than give 0 for "no response", show the marker any text that is left.
-        empty = [slot for slot in self.master.cells if slot.role == "written" and not self.filled(slot)]
-        if len(empty) == 1:
-            self._adopt(empty[0], [cell for cell in self._all_own() if cell.cell_type == "markdown"])
-
-    def _all_own(self) -> list[SubmittedCell]:
-        return [cell for cells in self.own.values() for cell in cells]
-
-    def _adopt(self, slot: MasterCell, strays: list[SubmittedCell]) -> None:
-        if strays:
-            self.claims[slot.key], taken = strays, set(map(id, strays))
-            for cells in self.own.values():
-                cells[:] = [cell for cell in cells if id(cell) not in taken]
-            self.notes.repair(f"Took `{slot.key}` from a cell that was not marked as that answer.")
+    def _adopt_by_place(self, master: Master) -> None:
+        """An answer cell that nothing claims is the first unknown code cell after the cell above it."""
+        positions = {match.owner.key: index for index, match in enumerate(self.matches) if match.owner}
+        position = -1
+        for slot in master.cells:
+            if slot.role == "answer" and slot.key not in positions:
+                for index, match in enumerate(self.matches[position + 1 :], position + 1):
+                    if match.owner:
+                        break
+                    if match.cell.cell_type == "code" and match.cell.source.strip():
+                        match.owner = slot
+                        positions[slot.key] = index
+                        self.notes.repair(f"Took `{slot.key}` from a cell that was not marked as that answer.")
+                        break
+            position = positions.get(slot.key, position)
 
 
-def _is_prose(source: str) -> bool:
-    """Whether a code cell may be a written reply: one that defines nothing, or only stores a sentence."""
-    return not binds(source) or (len(binds(source)) == 1 and bool(re.match(r"""\w+ *= *["']+\s*\w+ \w+""", source)))
+def _is_bundle(cell: SubmittedCell) -> bool:
+    """The first cell of a notebook that was handed out alone. The grader has its own helpers and data."""
+    first_line = cell.source.lstrip().partition("\n")[0]
+    return first_line.startswith("#") and BUNDLE_TITLE in first_line
 
 
-def _is_second_half(first: SubmittedCell, second: SubmittedCell) -> bool:
-    """Whether code was split in mid-statement between these two."""
-    whole = f"{first.source}\n{second.source}"
-    are_different_cells = first.grade_id and second.grade_id and first.grade_id != second.grade_id
-    are_code = first.cell_type == second.cell_type == "code" and first.source.strip() and second.source.strip()
-    if not are_code or are_different_cells or len(whole) > LONGEST_JOIN:
+def _were_one_cell(first: SubmittedCell, second: SubmittedCell) -> bool:
+    if first.cell_type != "code" or second.cell_type != "code":
         return False
-    is_indented = second.source.lstrip("\n")[0] in " \t"
-    if is_indented and first.grade_id and first.grade_id == second.grade_id:
-        return True
-    return (
-        (is_indented or not names.statements(second.source))
-        and names.statements(whole) != []
-        and (names.text(names.statements(whole)) != names.text(names.statements(first.source)))
-    )
+    both_are_marked = bool(first.grade_id and second.grade_id)
+    if both_are_marked and first.grade_id != second.grade_id:
+        return False
+    return is_second_half(first.source, second.source, are_same_cell=both_are_marked)

@@ -1,61 +1,160 @@
-"""Start from the master notebook, and graft in the student's answers and own cells."""
+"""Put the student's cells on the master. What they typed stays where they typed it, in their order."""
 
+from collections import Counter
 from dataclasses import dataclass
 
+from .. import names
 from ..model import ANSWERS, Master, MasterCell, Notes, Step, squeezed
 from ..reading import SubmittedCell
-from . import salvage
-from .matching import START, Matching, as_code, binds
+from .matching import Match, Matching, binds
+from .replies import with_stray_replies
+from .syntax import with_released_paths
 
 
 @dataclass
 class Rebuilt:
     steps: list[Step]
+    matches: list[Match]
     notes: Notes
     is_this_notebook: bool
+    # The keys of the master's cells that the submission lacked.
+    put_back: list[str]
 
     @property
     def answers(self) -> dict[str, str]:
-        filled = [step for step in self.steps if step.role in ANSWERS and step.is_edited]
-        return {step.master.key: step.source for step in filled if step.master}
+        steps = [step for step in self.steps if step.role in ANSWERS and not step.is_copy]
+        return {step.key: step.source for step in steps if step.is_edited}
 
 
 def rebuild(master: Master, cells: list[SubmittedCell]) -> Rebuilt:
-    matching = Matching(master, cells, notes := Notes())
-    steps = _own_steps(matching, START)
+    notes = Notes()
+    matching = Matching(master, cells, notes)
+    matches = _without_reused_copies(matching.matches)
+    steps = []
+    for match in matches:
+        made = _steps_of(match, master, notes)
+        match.tests = [step.key for step in made if step.role == "test"]
+        steps += made
+    put_back = _put_back_missing(master, steps, notes)
     for cell in master.cells:
-        if len(claims := matching.claims.get(cell.key, [])) > 1 and cell.nbgrader:
-            notes.repair(f"Made one cell of the {len(claims)} that claim to be `{cell.key}`.")
-        steps += _answer_steps(matching, cell) if cell.role in ANSWERS else _given_steps(cell, claims)
-        steps += _own_steps(matching, cell.key)
-    if gone := [cell.key for cell in master.cells if cell.nbgrader and not matching.claims.get(cell.key)]:
-        more = f" and {len(gone) - 3} more" if gone[3:] else ""
-        notes.repair(f"Put back the missing cell(s) {', '.join(gone[:3])}{more}.")
-    steps = [salvage.without_broken_blocks(step, notes) for step in steps]
-    steps = salvage.with_stray_answers(steps, matching.by_name, notes)
-    return Rebuilt(salvage.with_late_helpers(steps, notes), notes, matching.is_this_notebook)
+        _choose_among_copies(cell, [step for step in steps if step.master is cell], notes)
+    return Rebuilt(with_stray_replies(steps, notes), matches, notes, matching.is_this_notebook, put_back)
 
 
-def _answer_steps(matching: Matching, slot: MasterCell) -> list[Step]:
-    kind, filled = slot.released["cell_type"], matching.filled(slot)
-    if any(cell.cell_type != kind for cell in filled):
-        matching.notes.repair(f"Turned `{slot.key}` back into a {kind} cell.")
-    if not filled:
-        return [Step(kind, slot.source, slot)]
-    if slot.role == "written":
-        return [Step(kind, "\n\n".join(dict.fromkeys(cell.source for cell in filled)), slot)]
-    last, *earlier = dict.fromkeys(as_code(cell) for cell in reversed(filled))
-    if any(binds(source) & binds(last) & set(slot.defines) for source in earlier):
-        matching.notes.doubt(f"There are different versions of `{slot.key}`. The last one counts.")
-    return [*(Step(kind, source) for source in reversed(earlier)), Step(kind, last, slot)]
+def _without_reused_copies(matches: list[Match]) -> list[Match]:
+    """A copy of one of the lesson's cells that was typed over is a cell of the student's own."""
+    intact = {match.owner.key for match in matches if match.owner and match.is_as_released}
+    return [
+        Match(match.cell, None)
+        if match.owner and match.owner.key in intact and match.owner.role not in ANSWERS and not match.is_as_released
+        else match
+        for match in matches
+    ]
 
 
-def _given_steps(cell: MasterCell, claims: list[SubmittedCell]) -> list[Step]:
-    """As in nbgrader, code that is not locked is run as the student left it."""
-    edits = [as_code(claim) for claim in claims if cell.is_editable and squeezed(claim.source) not in cell.versions]
-    *earlier, last = [salvage.with_released_paths(edit, cell.source) for edit in edits] or [cell.source]
-    return [*(Step("code", source) for source in earlier), Step(cell.released["cell_type"], last, cell)]
+def _steps_of(match: Match, master: Master, notes: Notes) -> list[Step]:
+    owner, cell = match.owner, match.cell
+    if owner is None:
+        steps = [Step(cell.cell_type, cell.source)] if cell.source.strip() else []
+    elif match.is_as_released or (not cell.source.strip() and not owner.is_editable):
+        return [Step(owner.released["cell_type"], owner.source, owner)]
+    elif owner.role == "prose":
+        steps = _prose_steps(owner, cell)
+    elif owner.role == "test":
+        notes.repair(f"Restored the locked cell `{owner.key}`.")
+        return _test_steps(owner, match.code)
+    elif owner.role == "given":
+        steps = _given_steps(owner, match.code, notes)
+    else:
+        steps = [_answer_step(owner, match, notes)]
+    # A check that was typed into another cell is one more place where the student saw its verdict.
+    checked = [test for test in master.tests if cell.cell_type == "code" and _holds_test(cell.source, test)]
+    return steps + [Step("code", test.source, test) for test in checked]
 
 
-def _own_steps(matching: Matching, anchor: str) -> list[Step]:
-    return [Step(cell.cell_type, cell.source) for cell in matching.own[anchor]]
+def _answer_step(owner: MasterCell, match: Match, notes: Notes) -> Step:
+    kind = owner.released["cell_type"]
+    if match.cell.cell_type != kind:
+        notes.repair(f"Turned `{owner.key}` back into a {kind} cell.")
+    if owner.role == "written":
+        return Step(kind, match.cell.source, owner)
+    return Step(kind, match.code, owner, only_fills=match.cell.cell_type != "code")
+
+
+def _prose_steps(owner: MasterCell, cell: SubmittedCell) -> list[Step]:
+    released = " ".join(owner.versions)
+    added = "\n".join(line for line in cell.source.split("\n") if squeezed(line) not in released)
+    steps = [Step(owner.released["cell_type"], owner.source, owner)]
+    return [*steps, Step(cell.cell_type, added)] if added else steps
+
+
+def _test_steps(owner: MasterCell, typed: str) -> list[Step]:
+    """The test itself is always the master's. Lines above and below it become cells of the student's own."""
+    released = names.statement_texts(owner.source)
+    statements = names.statement_texts(typed)
+    start = next((index for index, statement in enumerate(statements) if statement in released), 0)
+    above = "\n".join(statements[:start])
+    below = "\n".join(statement for statement in statements[start:] if statement not in released)
+    steps = [Step("code", above), Step("code", owner.source, owner), Step("code", below)]
+    return [step for step in steps if step.master or step.source]
+
+
+def _given_steps(owner: MasterCell, typed: str, notes: Notes) -> list[Step]:
+    """As in nbgrader, code that is not locked runs as the student left it. Locked code may only be added to."""
+    if owner.is_editable:
+        return [Step("code", with_released_paths(typed, owner.source), owner)]
+    released = names.statement_texts(owner.source)
+    statements = names.statement_texts(typed)
+    if [statement for statement in statements if statement in released] == released:
+        return [Step("code", typed, owner)]
+    notes.repair(f"Restored the locked cell `{owner.key}`.")
+    added = "\n".join(statement for statement in statements if statement not in released)
+    restored = Step("code", owner.source, owner)
+    return [restored, Step("code", added, only_fills=True)] if added else [restored]
+
+
+def _holds_test(source: str, test: MasterCell) -> bool:
+    """Whether all of the test's visible statements stand in this code."""
+    visible = names.statement_texts(test.source)
+    if not visible or not names.words(visible[0]) <= names.words(source):
+        return False
+    return set(visible) <= set(names.statement_texts(source))
+
+
+def _put_back_missing(master: Master, steps: list[Step], notes: Notes) -> list[str]:
+    """Each goes below the cell that it followed. Code follows code, so that a test stays below its answer."""
+    present = Counter(step.key for step in steps)
+    missing = []
+    previous = previous_code = None
+    for cell in master.cells:
+        kind = cell.released["cell_type"]
+        if not present[cell.key]:
+            anchor = previous_code if kind == "code" else previous
+            below = max((index + 1 for index, step in enumerate(steps) if anchor and step.master is anchor), default=0)
+            steps.insert(below, Step(kind, cell.source, cell, only_fills=cell.role != "test"))
+            missing.append(cell)
+        previous = cell
+        if kind == "code":
+            previous_code = cell
+    if marked := [cell.key for cell in missing if cell.nbgrader]:
+        more = f" and {len(marked) - 3} more" if marked[3:] else ""
+        notes.repair(f"Put back the missing cell(s) {', '.join(marked[:3])}{more}.")
+    return [cell.key for cell in missing]
+
+
+def _choose_among_copies(cell: MasterCell, copies: list[Step], notes: Notes) -> None:
+    """All copies run, but only one may carry nbgrader's id in the graded notebook."""
+    if len(copies) < 2:
+        return
+    if cell.nbgrader:
+        notes.repair(f"Found `{cell.key}` in {len(copies)} cells.")
+    edited = [step for step in copies if step.is_edited]
+    defining = [step for step in edited if binds(step.source).intersection(cell.defines)]
+    chosen = (defining or edited or copies)[-1]
+    for step in copies:
+        step.is_copy = step is not chosen
+    if cell.role == "written" and edited:
+        chosen.source = "\n\n".join(dict.fromkeys(step.source for step in edited))
+    defined = Counter(name for source in {step.source for step in defining} for name in binds(source))
+    if any(defined[name] > 1 for name in cell.defines):
+        notes.doubt(f"There are different versions of `{cell.key}`. The last one above its test counts.")

@@ -1,6 +1,7 @@
 """What every process starts with: the scientific stack, a shell, and the results of the `run-once` cells."""
 
 import importlib
+from dataclasses import dataclass
 from typing import Any
 
 from ..model import Output
@@ -17,13 +18,19 @@ MODULES = (
 WARM_UP = "import pandas; pandas.Series([0.5], name='warm').to_frame().plot.barh(title='up'); pandas.DataFrame([0.5])"
 
 
+@dataclass
+class FinishedCell:
+    outputs: list[Output]
+    variables: dict[str, Any]
+
+
 class Preloaded:
     def __init__(self) -> None:
         for module in MODULES:
             importlib.import_module(module)
         self.shell = Shell.create()
-        # By notebook and cell: the outputs of each `run-once` cell, and the variables that it sets.
-        self.done: dict[tuple[str, str], tuple[list[Output], dict[str, Any]]] = {}
+        # By notebook and cell.
+        self.finished: dict[tuple[str, str], FinishedCell] = {}
         self.run_once("", [("", WARM_UP)])
 
     def run_once(self, notebook: str, cells: list[tuple[str, str]]) -> None:
@@ -32,7 +39,8 @@ class Preloaded:
         for key, source in cells:
             before = dict(namespace)
             outputs = self.shell.execute(source)
-            changed = {name: value for name, value in namespace.items() if before.get(name, before) is not value}
-            self.done[notebook, key] = outputs, changed
+            self.finished[notebook, key] = FinishedCell(outputs, self.shell.changes_since(before))
         namespace.clear()
-        namespace.update(empty, In=[])
+        namespace.update(empty)
+        del namespace["In"][1:]
+        self.shell.execution_count = 1

@@ -1,19 +1,15 @@
-"""Run a rebuilt notebook's cells in a student process, and carry on when that process dies."""
+"""Run a rebuilt notebook's cells in a student's process, and carry on when that process dies."""
 
-import ast
 import contextlib
-import itertools
 import json
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .. import names
-from ..model import MB, RUN_ONCE, Limits, Output, Step, error_output
+from ..model import MB, Limits, Output, Step, error_output
 from ..sandbox.process import Sandbox, StudentProcess
-from .student_side import ORIGINAL
 
 MAX_MESSAGE_BYTES = 64 * MB
 
@@ -34,131 +30,154 @@ class Stopped(BaseException):
 
 
 @dataclass
-class Casualties:
-    """What has killed a process so far, so that no limit is waited for twice."""
+class Stops:
+    """What has killed a process so far, by position in the notebook, so that no limit is waited for twice."""
 
-    deadline: float
-    statements: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
-    steps: set[int] = field(default_factory=set)
     causes: dict[int, Stopped] = field(default_factory=dict)
-    # Answers that were running when a timeout came. Each further use gets a tenth of the time.
-    suspects: set[str] = field(default_factory=set)
-    cpu_seconds: float = 0.0
+    skipped_steps: set[int] = field(default_factory=set)
+    skipped_statements: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
+    # Answers whose test has timed out. Code that calls them again gets a tenth of the time.
+    slow_answers: set[str] = field(default_factory=set)
 
 
-@dataclass(frozen=True)
-class Workplace:
-    """What it takes to start a student process for one notebook."""
-
-    sandbox: Sandbox
-    files: dict[str, bytes]
+@dataclass
+class CellResult:
+    outputs: list[Output] = field(default_factory=list)
+    # None if the cell ran without an error. A failed check adds what it told the student.
+    error: dict[str, Any] | None = None
+    # For a test: whether the state that it found can be taken up again later.
+    is_kept: bool = True
+    is_mended: bool = False
 
 
 class Runner:
-    def __init__(self, place: Workplace, notebook: str, steps: list[Step], casualties: Casualties) -> None:
-        self.place, self.notebook, self.steps, self.casualties = place, notebook, steps, casualties
-        self.limits = place.sandbox.limits
+    def __init__(
+        self, sandbox: Sandbox, files: dict[str, bytes], notebook: str, steps: list[Step], stops: Stops
+    ) -> None:
+        self.sandbox = sandbox
+        self.limits = sandbox.limits
+        self.files = files
+        self.notebook = notebook
+        self.steps = steps
+        self.stops = stops
         self.answer_names = {name for step in steps if step.master for name in step.master.defines}
-        self.history: list[int] = []
-        self._task: StudentProcess | None = None
-        self._cleanup = contextlib.ExitStack()
+        self.student_names = {name for step in steps if step.master for name in step.master.student_names}
+        # The position of the next cell to run.
+        self.position = 0
+        # What a new process has to do to catch up: a position, and the request that was made there.
+        self._done: list[tuple[int, tuple[Any, ...]]] = []
+        self._process: StudentProcess | None = None
+        self._seconds_of_earlier_processes = 0.0
         self._statement: Any = None
 
     def close(self) -> None:
-        self._task = None
-        self._cleanup.close()
+        if self._process:
+            self._seconds_of_earlier_processes += self._process.seconds_used
+            self._process.close()
+            self._process = None
 
-    def run(self, index: int) -> list[Output]:
-        """The step's outputs. A statement that kills the process is left out, and the rest is run without it."""
-        outputs = None
-        while outputs is None and index not in self.casualties.steps:
+    def run_until(self, end: int) -> dict[int, CellResult]:
+        positions = [position for position in range(self.position, end) if self.steps[position].cell_type == "code"]
+        self.position = max(self.position, end)
+        return {position: self.run_cell(position) for position in positions}
+
+    def run_cell(self, position: int) -> CellResult:
+        """A statement that kills the process is left out, and the cell is run again without it."""
+        step = self.steps[position]
+        tested = sorted(self.student_names.intersection(step.master.reads)) if step.master else []
+        # The student's process must never hold a hidden test.
+        shown = step.master and replace(step.master, trusted="", reads=[], earlier_sources=[])
+        skip = self.stops.skipped_statements[position]
+        request = ("run_cell", self.notebook, position, replace(step, master=shown), skip, tested)
+        reply = None
+        while reply is None and position not in self.stops.skipped_steps:
             try:
-                self.revive()
-                outputs = self._attempt(index)
+                reply = self.perform(position, request)
             except Stopped as stop:
-                self.casualties.causes.setdefault(index, stop)
-                break
-        self.history.append(index)
-        cause = self.casualties.causes.get(index)
-        return (outputs or []) + ([error_output("Stopped", cause.sentence)] if cause else [])
+                self.note_stop(position, stop)
+        result = _cell_result(reply or {})
+        if stop_here := self.stops.causes.get(position):
+            result.outputs.append(error_output("Stopped", stop_here.sentence))
+        return result
 
-    def _attempt(self, index: int) -> list[Output] | None:
-        step, casualties = self.steps[index], self.casualties
-        self._statement = None
-        if step.master and RUN_ONCE in step.master.tags and not step.is_edited:
-            request: tuple[Any, ...] = ("replay", self.notebook, step.master.key, step.source)
+    def perform(self, position: int, request: tuple[Any, ...]) -> dict[str, Any]:
+        """Make a request that later cells build on."""
+        with self.limited(self.steps[position].source):
+            reply = self.exchange(request)
+        self._done.append((position, request))
+        return reply
+
+    def note_stop(self, position: int, stop: Stopped) -> None:
+        step = self.steps[position]
+        self.stops.causes.setdefault(position, stop)
+        skipped = self.stops.skipped_statements[position]
+        if step.is_students and isinstance(self._statement, int) and self._statement not in skipped:
+            skipped.add(self._statement)
         else:
-            request = ("run", step.source, step.is_students, casualties.statements[index], self.demands(index))
-        try:
-            with self.timed(step.source):
-                outputs = self.exchange(request).get("outputs")
-            return outputs if isinstance(outputs, list) else []
-        except Stopped as stop:
-            casualties.causes.setdefault(index, stop)
-            body, guilty = step.statements, step.source
-            if self._statement in range(len(body)) and self._statement not in casualties.statements[index]:
-                casualties.statements[index].add(self._statement)
-                guilty = names.text([body[int(self._statement)]])
-            else:
-                casualties.steps.add(index)
-            self.suspect(stop, guilty)
-            return None
-
-    def suspect(self, stop: Stopped, source: str) -> None:
-        if stop.cause == "timeout":
-            self.casualties.suspects |= names.words(source) & self.answer_names
-
-    def demands(self, index: int) -> set[tuple[str, str]]:
-        """What this step, or a function that it may call, asks of each name."""
-        code = [step.source for step in self.steps[:index] if step.cell_type == "code" and step.is_students]
-        functions = [source for source in code if "def " in source or "lambda" in source]
-        demands = {demand for source in [*functions, self.steps[index].source] for demand in names.demands(source)}
-        # A built-in that is assigned to after the last function is not what that function was written for.
-        since = itertools.takewhile(
-            lambda statement: not isinstance(statement, names.DEFINITIONS),
-            (statement for source in reversed(code) for statement in reversed(names.statements(source))),
-        )
-        overwritten = (
-            names.bound(s for s in since if isinstance(s, ast.Assign)) if self.steps[index].role == "test" else set()
-        )
-        return demands | {(name, ORIGINAL) for name in overwritten & names.BUILTINS if (name, "__call__") in demands}
-
-    def revive(self) -> None:
-        """Make sure that there is a process, and that it has run the steps so far."""
-        while self._task is None:
-            if time.monotonic() > self.casualties.deadline:
-                raise Stopped("out_of_time", self.limits)
-            self._start()
-            for index in self.history:
-                if index not in self.casualties.steps and self._attempt(index) is None:
-                    break
-
-    def _start(self) -> None:
-        self._task = self._last = StudentProcess(self.place.sandbox, self.place.files)
-        self._cleanup.callback(self._task.close)
+            self.stops.skipped_steps.add(position)
+        if stop.cause == "timeout" and step.master:
+            self.stops.slow_answers |= self.answer_names.intersection(step.master.reads)
 
     @contextlib.contextmanager
-    def timed(self, source: str) -> Iterator[None]:
+    def limited(self, source: str) -> Iterator[None]:
+        """Make sure that there is a process which has run the cells so far, and give it the time of one cell."""
+        while self._process is None:
+            self._catch_up()
         seconds = float(self.limits.cell_seconds)
-        if names.words(source) & self.casualties.suspects:
+        if self.stops.slow_answers and names.words(source) & self.stops.slow_answers:
             seconds = max(seconds / 10, min(seconds, 1))
-        with self._last.limited_to(min(seconds, self.casualties.deadline - time.monotonic())):
+        self._statement = None
+        with self._process.limited_to(min(seconds, self._seconds_left())):
             yield
 
+    def _seconds_left(self) -> float:
+        used = self._seconds_of_earlier_processes + (self._process.seconds_used if self._process else 0)
+        return self.limits.notebook_seconds - used
+
+    def _catch_up(self) -> None:
+        self._statement = None
+        if self._seconds_left() <= 0:
+            raise Stopped("out_of_time", self.limits)
+        self._process = StudentProcess(self.sandbox, self.files)
+        for position, request in self._done:
+            try:
+                with self.limited(self.steps[position].source):
+                    self.exchange(request)
+            except Stopped as stop:
+                self.note_stop(position, stop)
+                if position in self.stops.skipped_steps:
+                    self._done.remove((position, request))
+                return
+
     def exchange(self, request: tuple[Any, ...], on_callback: Callable[[Any], bytes] | None = None) -> dict[str, Any]:
-        if self._task is None:
-            raise Stopped(self._last.exceeded or "exited", self.limits)
-        connection, cause = self._task.connection, "exited"
+        process = self._process
+        if process is None:
+            raise Stopped("exited", self.limits)
+        cause = "exited"
         with contextlib.suppress(OSError, EOFError, ValueError, TypeError, LookupError, RecursionError):
-            connection.send(request)
-            while "fatal" not in (reply := dict(json.loads(connection.recv_bytes(MAX_MESSAGE_BYTES)))):
-                if "at" in reply:
+            process.connection.send(request)
+            while cause == "exited":
+                reply = dict(json.loads(process.connection.recv_bytes(MAX_MESSAGE_BYTES)))
+                if "fatal" in reply:
+                    cause = "memory"
+                elif "at" in reply:
                     self._statement = reply["at"]
                 elif "callback" in reply and on_callback:
-                    connection.send(("returned", on_callback(reply)))
+                    process.connection.send(("returned", on_callback(reply)))
                 else:
-                    self.casualties.cpu_seconds += min(max(0.0, float(reply["cpu"])), self.limits.cell_seconds)
                     return reply
-            cause = "memory"
+        cause = process.exceeded or cause
         self.close()
-        raise Stopped(self._last.exceeded or cause, self.limits)
+        if cause == "timeout" and self._seconds_left() <= 0:
+            cause = "out_of_time"
+        raise Stopped(cause, self.limits)
+
+
+def _cell_result(reply: dict[str, Any]) -> CellResult:
+    outputs, error = reply.get("outputs"), reply.get("error", {})
+    return CellResult(
+        outputs if isinstance(outputs, list) else [],
+        error if isinstance(error, dict) else None,
+        reply.get("kept") is not False,
+        reply.get("mended") is True,
+    )

@@ -1,22 +1,34 @@
-"""Run notebook cells in this process, with IPython's magics and displays but without a kernel."""
+"""IPython without a kernel: it runs cells in this process, and keeps their outputs."""
 
 import ast
 import base64
 import contextlib
 import io
-import linecache
+import re
 import subprocess
 import sys
 import traceback
-from collections.abc import Callable, Collection
+import warnings
+from collections.abc import Awaitable, Callable
 from typing import Any
 
+from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from .. import names
-from ..model import Limits, Output
+from ..model import MB, Limits, Output, error_output
+
+HISTORY_VARIABLE = re.compile(r"_+|_i*\d*|__doc__")
+RunStatement = Callable[[ast.stmt], Awaitable[BaseException | None]]
+RunStatements = Callable[[list[ast.stmt], RunStatement], Awaitable[None]]
+
+
+async def until_the_first_error(statements: list[ast.stmt], run: RunStatement) -> None:
+    for statement in statements:
+        if await run(statement):
+            return
 
 
 class Stream(io.TextIOBase):
@@ -25,7 +37,8 @@ class Stream(io.TextIOBase):
     encoding = "utf-8"
 
     def __init__(self, shell: "Shell", name: str) -> None:
-        self.shell, self.name = shell, name
+        self.shell = shell
+        self.name = name
 
     def write(self, text: str) -> int:
         shell = self.shell
@@ -41,11 +54,10 @@ class Stream(io.TextIOBase):
 class Publisher(DisplayPublisher):
     def publish(self, data: dict[str, Any], *_: Any, **__: Any) -> None:
         shell: Any = self.shell
-        kept = {
-            kind: base64.b64encode(value).decode() if isinstance(value, bytes) else value
-            for kind, value in data.items()
-        }
-        kept = {kind: value for kind, value in kept.items() if isinstance(value, str)}
+        kept = {}
+        for kind, value in data.items():
+            if isinstance(value, (bytes, str)):
+                kept[kind] = base64.b64encode(value).decode() if isinstance(value, bytes) else value
         shell.display_left -= 100 + sum(map(len, kept.values()))
         if shell.display_left > 0:
             shell.outputs.append({"output_type": "display_data", "data": kept, "metadata": {}})
@@ -56,25 +68,113 @@ class Publisher(DisplayPublisher):
         self.shell.outputs.clear()
 
 
+class LastValue(DisplayHook):
+    """Shows the value that a cell ends in like any other display."""
+
+    def write_output_prompt(self) -> None:
+        """There are no prompts."""
+
+    def write_format_data(self, format_dict: dict[str, Any], md_dict: Any = None) -> None:
+        shell: Any = self.shell
+        shell.display_pub.publish(format_dict)
+
+
 class Shell(InteractiveShell):
     limits = Limits()
     outputs: list[Output]
-    text_left = display_left = 0
+    errors: list[BaseException]
+    text_left = 0
+    display_left = 0
+    run_statements: RunStatements
 
     @classmethod
     def create(cls) -> "Shell":
         import matplotlib
         from matplotlib import pyplot
 
-        shell = cls.instance(config=Config({"HistoryManager": {"enabled": False}}), display_pub_class=Publisher)
+        config = Config({"HistoryManager": {"enabled": False}})
+        shell = cls.instance(config=config, display_pub_class=Publisher, displayhook_class=LastValue)
         shell.enable_matplotlib("inline")
-        pyplot.close(pyplot.figure())
         # What a student does to set up their own machine must not change how their work is run here.
+        pyplot.close(pyplot.figure())
         matplotlib.use = pyplot.switch_backend = lambda *_, **__: None  # type: ignore[assignment]
         for magic in ("matplotlib", "pip", "conda", "mamba", "micromamba", "uv"):
             shell.register_magic_function(lambda line: None, "line", magic)
+        # IPython's own would run the cell as one block, which one missing package could stop.
+        for magic in ("time", "prun"):
+            shell.register_magic_function(shell.run_untimed, "cell", magic)
         shell.user_ns.update(exit=sys.exit, quit=sys.exit)
         return shell
+
+    def execute(self, source: str, run_statements: RunStatements = until_the_first_error) -> list[Output]:
+        self.start_capture()
+        self.run_statements = run_statements
+        self.run_cell(source, store_history=True)
+        return self.outputs
+
+    def start_capture(self) -> None:
+        self.outputs = []
+        self.errors = []
+        self.text_left = self.limits.text_kb * 1000
+        self.display_left = self.limits.output_mb * MB
+        sys.stdout = Stream(self, "stdout")
+        sys.stderr = Stream(self, "stderr")
+        sys.stdin = io.StringIO()
+
+    def add_to_history(self, source: str) -> None:
+        """For a cell that counts as run, though it was run elsewhere."""
+        self.user_ns.get("In", []).append(source)
+        self.execution_count += 1
+
+    def changes_since(self, before: dict[str, Any]) -> dict[str, Any]:
+        """The variables that were bound since `before` was copied, without IPython's own such as `_` and `_i3`."""
+        changed = {
+            name: value for name, value in self.user_ns.items() if name not in before or before[name] is not value
+        }
+        return {name: value for name, value in changed.items() if not HISTORY_VARIABLE.fullmatch(str(name))}
+
+    def run_untimed(self, line: str, cell: str) -> None:
+        self.run_cell(cell)
+
+    def transform_cell(self, raw_cell: str) -> str:
+        """Translating magics is slow, and plain Python needs none of it."""
+        with contextlib.suppress(*names.UNPARSABLE), warnings.catch_warnings(action="ignore"):
+            ast.parse(raw_cell)
+            return raw_cell
+        return super().transform_cell(raw_cell)
+
+    def should_run_async(self, raw_cell: str, **options: Any) -> bool:
+        may_wait = "await" in raw_cell or "async" in raw_cell
+        return may_wait and super().should_run_async(raw_cell, **options)
+
+    async def run_ast_nodes(
+        self, nodelist: list[ast.stmt], cell_name: str, interactivity: str = "last_expr", **options: Any
+    ) -> bool:  # type: ignore[override]
+        """Lets `run_statements` decide what follows an error. Cells inside a cell magic come through here too."""
+        errors_before = len(self.errors)
+        run_nodes = super().run_ast_nodes
+
+        async def run(statement: ast.stmt) -> BaseException | None:
+            shows = interactivity if statement is nodelist[-1] or interactivity == "all" else "none"
+            has_failed = await run_nodes([statement], cell_name, shows, **options)
+            return self.errors[-1] if has_failed and self.errors else None
+
+        await self.run_statements(nodelist, run)
+        return len(self.errors) > errors_before
+
+    def showtraceback(self, *_: Any, **__: Any) -> None:
+        error = sys.exc_info()[1] or SyntaxError("this cell is not valid Python")
+        self.errors.append(error)
+        if hasattr(error, "_render_traceback_"):
+            lines = error._render_traceback_()
+        else:
+            frames = traceback.extract_tb(error.__traceback__, -50)
+            in_cells = [frame for frame in frames if frame.filename.startswith("<ipython-input")]
+            lines = [f"In {frame.name}: {frame.line}".replace("In <module>: ", "") for frame in in_cells[-5:]]
+            lines += [line.rstrip() for line in traceback.format_exception_only(error) if "<ipython-input" not in line]
+        self.outputs.append(error_output(type(error).__name__, "\n".join(lines)[:4000]))
+
+    showsyntaxerror = showindentationerror = showtraceback
 
     def enable_gui(self, gui: str | None = None) -> None:
         """There are no windows."""
@@ -83,64 +183,9 @@ class Shell(InteractiveShell):
         done = subprocess.run(self.var_expand(command, depth=1), shell=True, capture_output=True, text=True)
         print(done.stdout + done.stderr, end="")
 
-    def start_capture(self) -> None:
-        self.outputs = []
-        self.text_left, self.display_left = self.limits.text_kb * 1000, self.limits.output_mb * 2**20
-        sys.stdout, sys.stderr, sys.stdin = Stream(self, "stdout"), Stream(self, "stderr"), io.StringIO()
+    # IPython would keep a second copy of all output and of each traceback, without our limits.
+    def _tee(self, channel: str) -> Any:
+        return contextlib.nullcontext()
 
-    def execute(
-        self, source: str, before: Callable[[int], None] | None = None, skip: Collection[int] = ()
-    ) -> list[Output]:
-        """Run a cell. With `before`, it is told each statement's number, and an error skips only that statement."""
-        self.start_capture()
-        history = self.user_ns.setdefault("In", [])
-        history.append(source)
-        filename = f"Cell {len(history)}"
-        linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
-        body: list[ast.stmt] = []
-        with self._showing_errors():
-            body = names.parse(source).body
-        for number, statement in enumerate(body):
-            if number in skip:
-                continue
-            if before:
-                before(number)
-            with self._showing_errors():
-                value = evaluate(statement, self.user_ns, filename)
-                if value is not None and statement is body[-1] and not source.rstrip().endswith(";"):
-                    self.display_pub.publish(self.display_formatter.format(value)[0])  # type: ignore[union-attr]
-                continue
-            if not before:
-                break
-        self.events.trigger("post_execute")
-        return self.outputs
-
-    @contextlib.contextmanager
-    def _showing_errors(self) -> Any:
-        try:
-            yield
-        except MemoryError:
-            raise
-        except BaseException as error:
-            if hasattr(error, "_render_traceback_"):
-                lines = error._render_traceback_()
-            else:
-                frames = [
-                    frame
-                    for frame in traceback.extract_tb(error.__traceback__, -50)
-                    if frame.filename.startswith("Cell ")
-                ]
-                lines = "".join(
-                    traceback.format_list(frames[-5:]) + traceback.format_exception_only(error)
-                ).splitlines()
-            text = "\n".join(lines)[:4000]
-            self.outputs.append(
-                {"output_type": "error", "ename": type(error).__name__, "evalue": text, "traceback": [text]}
-            )
-
-
-def evaluate(statement: ast.stmt, namespace: dict[str, Any], filename: str) -> Any:
-    """Run one statement, and return its value if it is an expression."""
-    if isinstance(statement, ast.Expr):
-        return eval(compile(ast.Expression(statement.value), filename, "eval"), namespace)
-    return exec(compile(ast.Module([statement], []), filename, "exec"), namespace)
+    def _format_exception_for_storage(self, *_: Any, **__: Any) -> dict[str, Any]:
+        return {}
