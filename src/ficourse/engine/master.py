@@ -69,7 +69,7 @@ def master_from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
         if stored.pop("uses_objects") and stored["role"] == "test":
             stored["needs_student_process"] = USES_OBJECTS
         cells.append(MasterCell(**stored))
-    master = Master(**fields | {"cells": cells})
+    master = Master(fields["name"], fields["metadata"], cells, fields["editable_files"])
     _describe_tests(master)
     return asdict(master)
 

@@ -9,9 +9,10 @@ from typing import Any
 import nh3
 
 from .model import MB, Limits, Master, Output, Step, Verdict, error_output
+from .names import words
 
 IMAGES = ("image/png", "image/jpeg", "image/svg+xml")
-TABLE_TAGS = set(["table", "thead", "tbody", "tr", "th", "td", "p", "br", "b", "i", "em", "strong", "code", "pre", "ul", "ol", "li"])
+TABLE_TAGS = words("table thead tbody tr th td p br b i em strong code pre ul ol li")
 MOST_OUTPUTS_OF_A_CELL = 200
 
 

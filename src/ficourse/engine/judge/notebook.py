@@ -168,7 +168,7 @@ class Judge:
                     judged.filled[test.key] = filled
         if filled_names := sorted({name for filled in judged.filled.values() for name in filled}):
             listed = ", ".join(f"`{name}`" for name in filled_names[:4]) + (" and others" if filled_names[4:] else "")
-            notes.repair(f"Took {listed} from another cell, as Restart and Run All did not give it to the test.")
+            notes.repair(f"After Restart and Run All, a test lacked {listed}. Took that from another cell.")
 
     def _rerun_failed_cells(self, runner: Runner) -> None:
         """They may have needed a name from further down. A student gets past that by running cells out of order."""

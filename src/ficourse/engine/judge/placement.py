@@ -12,16 +12,17 @@ from .. import names
 from ..model import Master, MasterCell
 
 # Packages that compute and compare values.
-PLAIN_PACKAGES = frozenset(
-    ["cmath", "collections", "copy", "course_assets", "datetime", "decimal", "fractions", "functools", "hashlib", "itertools", "json", "math", "nose", "numbers", "numpy", "operator", "pandas", "pytest", "random", "re", "scipy", "sklearn", "statistics", "string", "typing", "unittest", "__future__"]
-)
-# Names, in any package, that reach past values: to a namespace, a file, an object's identity or a global setting.
-REACHING_BUILTINS = frozenset(
-    ["__import__", "delattr", "dir", "eval", "exec", "get_ipython", "globals", "id", "locals", "open", "setattr", "vars"]
-)
-REACHING_WORDS = frozenset(
-    ["mock", "MonkeyPatch", "seed", "set_state", "setstate", "errstate", "seterr", "option_context", "set_option", "config_context", "set_config", "base", "flags", "shares_memory", "may_share_memory", "assertIs", "assertIsNot", "assert_is", "assert_is_not", "assertNoLogs", "assert_no_warnings", "main"]
-)
+PLAIN_PACKAGES = names.words("""
+    cmath collections copy course_assets datetime decimal fractions functools hashlib itertools json math nose
+    numbers numpy operator pandas pytest random re scipy sklearn statistics string typing unittest __future__
+""")
+# These reach past values: to a namespace, a file, an object's identity or a setting of the whole process.
+REACHING_BUILTINS = names.words("__import__ delattr dir eval exec get_ipython globals id locals open setattr vars")
+REACHING_WORDS = names.words("""
+    mock MonkeyPatch seed set_state setstate errstate seterr option_context set_option config_context set_config
+    base flags shares_memory may_share_memory assertIs assertIsNot assert_is assert_is_not assertNoLogs
+    assert_no_warnings main
+""")
 
 
 def why_not_trusted(test: MasterCell, master: Master) -> str:

@@ -130,7 +130,7 @@ def rebuilt_error(lineage: list[str], message: str, from_answer: bool = True) ->
 
 
 class Remote:
-    """Something of the student's that is not plain data. It has no say in a comparison, so it cannot equal everything."""
+    """Something of the student's that is not plain data. It has no say in a comparison, so it equals nothing."""
 
     def __init__(self, bridge: Bridge, key: int, type_name: str) -> None:
         self._bridge = bridge
@@ -164,6 +164,9 @@ class RemoteObject(Remote):
 
     def __iter__(self) -> Any:
         return self._bridge.operate("iter", self)
+
+    def __str__(self) -> str:
+        return self._bridge.operate("str", self)
 
     def __len__(self) -> int:
         return self._bridge.operate("len", self)

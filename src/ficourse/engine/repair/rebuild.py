@@ -125,7 +125,8 @@ def _put_back_missing(master: Master, steps: list[Step], notes: Notes) -> list[s
     """Each goes below the cell that it followed. Code follows code, so that a test stays below its answer."""
     present = Counter(step.key for step in steps)
     missing = []
-    previous = previous_code = None
+    previous: MasterCell | None = None
+    previous_code: MasterCell | None = None
     for cell in master.cells:
         kind = cell.released["cell_type"]
         if not present[cell.key]:

@@ -70,7 +70,7 @@ class Variables:
         return present
 
     def remember_place(self, position: int, tested: list[str]) -> bool:
-        """Returns whether the whole state could be kept. What the test reads is copied, since a later cell may change it."""
+        """Returns whether all could be kept. What the test reads is copied, since a later cell may change it."""
         state = {name: value for name, value in self.namespace.items() if not _is_large(value)}
         self.places[position] = state, self._present_versions()
         try:

@@ -20,6 +20,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "iter": iter,
     "len": len,
     "next": next,
+    "str": str,
 }
 
 

@@ -148,15 +148,20 @@ class Shell(InteractiveShell):
         return may_wait and super().should_run_async(raw_cell, **options)
 
     async def run_ast_nodes(
-        self, nodelist: list[ast.stmt], cell_name: str, interactivity: str = "last_expr", **options: Any
-    ) -> bool:  # type: ignore[override]
+        self,
+        nodelist: list[ast.stmt],
+        cell_name: str,
+        interactivity: Any = "last_expr",
+        compiler: Any = compile,
+        result: Any = None,
+    ) -> bool:
         """Lets `run_statements` decide what follows an error. Cells inside a cell magic come through here too."""
         errors_before = len(self.errors)
         run_nodes = super().run_ast_nodes
 
         async def run(statement: ast.stmt) -> BaseException | None:
             shows = interactivity if statement is nodelist[-1] or interactivity == "all" else "none"
-            has_failed = await run_nodes([statement], cell_name, shows, **options)
+            has_failed = await run_nodes([statement], cell_name, shows, compiler, result)
             return self.errors[-1] if has_failed and self.errors else None
 
         await self.run_statements(nodelist, run)
