@@ -1,4 +1,4 @@
-"""Start the warm server, and get fresh processes from it. This module is quick to import."""
+"""Start the server, and get fresh processes from it. This module is quick to import."""
 
 import json
 import os
@@ -12,19 +12,12 @@ from typing import Any
 from ...errors import CourseError
 
 CAN_FORK = sys.platform == "linux"
-INHERITED: tuple[str, ...] = (
-    "PATH",
-    "HOME",
-    "USERPROFILE",
-    "SYSTEMROOT",
-    "LANG",
-    "LC_ALL",
-    "TZ",
-    "TMPDIR",
-    "TEMP",
-    "PYTHONPATH",
+INHERITED = (
+    *("PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH"),
+    *("MPLCONFIGDIR", "XDG_CACHE_HOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"),
+    # Windows
+    *("USERPROFILE", "SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP"),
 )
-INHERITED += ("LD_LIBRARY_PATH", "MPLCONFIGDIR", "XDG_CACHE_HOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 FIXED = {
     "NBGRADER_EXECUTION": "autograde",
     "PYTHONHASHSEED": "0",

@@ -1,22 +1,35 @@
 """A confined process for a student's code, with a scratch folder and a watchdog."""
 
 import contextlib
+import math
 import os
 import shutil
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 from ...errors import CourseError
 from ..model import Limits
-from . import confinement, launcher
+from . import confinement, launcher, parallel, selftest, signals
+from .access import access_to
 from .launcher import Launcher, Server
+from .means import Means
+from .selftest import Decoys
 from .watchdog import Watchdog
+
+NEXT_STEP = (
+    "Grade in a container: `ficourse container grade ASSIGNMENT`, with your other options as they are. "
+    "docs/confinement.md has the details. To run students' code with your own rights all the same, "
+    "set `c.Grading.allow_unconfined = True` in nbgrader_config.py."
+)
+
+
+class NotConfined(CourseError):
+    """The process could not be confined, and has run nothing."""
 
 
 @dataclass(frozen=True)
@@ -27,9 +40,14 @@ class Sandbox:
     limits: Limits
     # One read-only copy of the released files, which all processes share.
     released_files: Path
-    # Empty where the instructor has accepted to do without confinement.
-    readable: list[tuple[str, int]]
-    abi: int
+    # None where no means works, and the instructor has accepted that.
+    means: Means | None = None
+
+    @property
+    def description(self) -> str:
+        if self.means is None:
+            return "Students' code is NOT confined, and runs with your own rights."
+        return f"Students' code is confined by {self.means.name}, which passed its self-test."
 
     @contextlib.contextmanager
     def scratch(self, files: dict[str, bytes]) -> Iterator[str]:
@@ -54,40 +72,87 @@ def open_sandbox(
     server: Server | None = None,
 ) -> Iterator[Sandbox]:
     """`server` is one that the caller started early. `secret` lists folders that student code must not read."""
-    # Without `fork` the process has a second thread, which confinement would not bind.
-    confined = launcher.CAN_FORK and confinement.is_available()
-    if not confined and not allow_unconfined:
-        raise CourseError(
-            "This system cannot confine students' code (that takes Linux 6.2 or later, with Landlock); to run it with "
-            "your own rights all the same, set `c.Grading.allow_unconfined = True` in nbgrader_config.py."
-        )
-    with contextlib.ExitStack() as stack:
-        base = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ficourse-", ignore_cleanup_errors=True)))
-        files = shutil.copytree(released, base / "files", ignore=shutil.ignore_patterns("*.ipynb"))
+    with contextlib.ExitStack() as cleanup:
+        base = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="ficourse-", ignore_cleanup_errors=True))
+        files = _shared_copy(released, Path(base).resolve() / "files")
         setup = {"files": str(files), "run_once": run_once, "fork": launcher.CAN_FORK}
         address = ""
         if launcher.CAN_FORK:
-            address = stack.enter_context(contextlib.closing(server or Server())).prepare(setup)
-        readable = [*confinement.readable_paths(secret), (str(files), confinement.READ_FILE | confinement.READ_DIR)]
-        yield Sandbox(Launcher(setup, address), limits, files, readable if confined else [], confinement.landlock_abi())
+            address = cleanup.enter_context(contextlib.closing(server or Server())).prepare(setup)
+        sandbox = Sandbox(Launcher(setup, address), limits, files)
+        try:
+            sandbox = cleanup.enter_context(_with_best_means(sandbox, secret))
+        except NotConfined:
+            if not allow_unconfined:
+                raise
+        yield sandbox
+
+
+def _shared_copy(released: Path, copy: Path) -> Path:
+    shutil.copytree(released, copy, ignore=shutil.ignore_patterns("*.ipynb"))
+    # Students' code may run as another user.
+    for path in (copy, *copy.rglob("*")):
+        path.chmod(0o755)
+    return copy
+
+
+@contextlib.contextmanager
+def _with_best_means(sandbox: Sandbox, secret: list[Path]) -> Iterator[Sandbox]:
+    # Without `fork` the process has a second thread, which confinement would not bind.
+    if not launcher.CAN_FORK:
+        raise NotConfined(f"Only Linux can confine students' code. {NEXT_STEP}")
+    base, reasons = sandbox.released_files.parent, []
+    with selftest.decoys(base) as decoys:
+        access = access_to([sandbox.released_files, decoys.shared], [*secret, decoys.secret], base)
+        for name, kind in confinement.MEANS.items():
+            with contextlib.ExitStack() as cleanup:
+                try:
+                    confined = replace(sandbox, means=cleanup.enter_context(kind.prepare(access)))
+                    prove(confined, decoys)
+                except (OSError, NotConfined) as error:
+                    reasons.append(f"  {name}: {getattr(error, 'strerror', None) or error}.")
+                    continue
+                yield confined
+                return
+    raise NotConfined("\n".join(["No means of confining students' code works here.", *reasons, NEXT_STEP]))
+
+
+def prove(sandbox: Sandbox, decoys: Decoys) -> None:
+    """Run the self-test, in a process that is made just as a student's is."""
+    try:
+        with contextlib.closing(StudentProcess(replace(sandbox, limits=Limits()), {}, decoys)) as process:
+            with process.limited_to(Limits().cell_seconds):
+                faults = process.connection.recv()
+            # The watchdog must be able to end it.
+            os.kill(process.pid, 0)
+    except EOFError:
+        faults = ["dies"]
+    if faults:
+        raise NotConfined(f"a confined process {', and '.join(faults)}")
 
 
 class StudentProcess:
-    """Runs `run.student_side.serve`, confined, in a fresh folder that holds these files."""
+    """Runs `run.student_side.serve`, confined, in a fresh folder that holds these files.
 
-    def __init__(self, sandbox: Sandbox, files: dict[str, bytes]) -> None:
+    Make it in the thread that will talk to it. With `decoys` it runs the self-test instead.
+    """
+
+    def __init__(self, sandbox: Sandbox, files: dict[str, bytes], decoys: Decoys | None = None) -> None:
         with contextlib.ExitStack() as cleanup:
+            means = sandbox.means and cleanup.enter_context(sandbox.means.for_one_process())
             scratch = cleanup.enter_context(sandbox.scratch(files))
-            task = sandbox.launcher.start("sandbox.process", "_enter", (sandbox, scratch))
+            task = sandbox.launcher.start("sandbox.process", "_enter", (means, sandbox.limits, scratch, decoys))
             cleanup.callback(task.close)
+            if means and not means.guards_signals:
+                signals.relay(task.connection, task.pid)
             # The last pickle that is read from this process: it has run no student code yet.
             if problem := task.connection.recv():
-                raise CourseError(f"Student code cannot be confined here ({problem}); see docs/grading.md.")
+                raise NotConfined(f"a process could not be confined ({problem})")
             self._watchdog = Watchdog(task.pid, scratch, sandbox.limits)
             cleanup.callback(self._watchdog.kill)
             self._cleanup = cleanup.pop_all()
-        self.connection = task.connection
-        # What has been counted against the time limits so far.
+        self.connection, self.pid = task.connection, task.pid
+        # What has been counted against the time limits so far. `clock.Clock` says what counts.
         self.seconds_used = 0.0
 
     @property
@@ -97,38 +162,53 @@ class StudentProcess:
 
     @contextlib.contextmanager
     def limited_to(self, seconds: float) -> Iterator[None]:
-        started = time.monotonic()
+        clock = self._watchdog.clock
+        started = clock.read()
         self._watchdog.deadline = started + seconds
         try:
             yield
         finally:
-            self._watchdog.deadline = float("inf")
-            self.seconds_used += time.monotonic() - started
+            self._watchdog.deadline = math.inf
+            self.seconds_used += clock.read() - started
 
     def close(self) -> None:
         self._cleanup.close()
 
 
-def _enter(connection: Connection, preloaded: Any, argument: tuple[Sandbox, str]) -> None:
+def _enter(connection: Connection, preloaded: Any, argument: tuple[Means | None, Limits, str, Decoys | None]) -> None:
     from ..run import student_side
 
-    sandbox, scratch = argument
+    means, limits, scratch, decoys = argument
+    _settle_in(scratch)
+    if means and not means.guards_signals:
+        signals.send_through(signals.open_channel(connection))
+    try:
+        confinement.limit_resources(limits)
+        if means:
+            confinement.confine(means, scratch)
+    except OSError as error:
+        return connection.send(error.strerror or str(error))
+    connection.send("")
+    if decoys:
+        connection.send(selftest.faults(decoys))
+        connection.poll(None)
+    else:
+        student_side.serve(connection, preloaded, limits)
+
+
+def _settle_in(scratch: str) -> None:
     if sys.platform != "win32":
         if os.getpgid(0) != os.getpid():
             os.setpgid(0, 0)
         os.nice(2)
+    if sys.platform == "linux":
+        confinement.die_first_when_memory_runs_out()
+        parallel.adapt()
     null = os.open(os.devnull, os.O_RDWR)
-    for descriptor in (0, 1, 2) if sandbox.readable else (1, 2):
+    for descriptor in (1, 2):
         os.dup2(null, descriptor)
     os.chdir(scratch)
-    os.environ.update(HOME=scratch, TMPDIR=scratch)
+    # The user may have no entry in /etc/passwd, or that file may be out of sight.
+    os.environ.update(HOME=scratch, TMPDIR=scratch, USER="student")
     tempfile.tempdir = scratch
     sys.path.insert(0, scratch)
-    confinement.limit_resources(sandbox.limits)
-    try:
-        if sandbox.readable:
-            confinement.confine(scratch, sandbox.readable, sandbox.abi)
-    except Exception as error:
-        return connection.send(str(error))
-    connection.send("")
-    student_side.serve(connection, preloaded, sandbox.limits)

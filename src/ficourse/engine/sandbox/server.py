@@ -23,11 +23,14 @@ from ..run.preloading import Preloaded
 
 
 def main() -> None:
-    to_parent = open(os.dup(1), "w")  # noqa: SIM115
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    # No cell may read or write the grader's pipes. On Windows, a thread that waits on stdin also stalls imports.
+    from_parent, to_parent = open(os.dup(0), "rb"), open(os.dup(1), "w")  # noqa: SIM115
+    null = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1):
+        os.dup2(null, descriptor)
     gc.disable()
     preloaded = Preloaded()
-    line = sys.__stdin__.readline()  # type: ignore[union-attr]
+    line = from_parent.readline()
     if not line:
         return
     setup = json.loads(line)
@@ -48,10 +51,10 @@ def main() -> None:
         with to_parent:
             print(listener.address, file=to_parent)
         if not setup["fork"]:
-            threading.Thread(target=_end_with_parent, args=([],), daemon=True).start()
+            threading.Thread(target=_end_with_parent, args=(from_parent.fileno(), []), daemon=True).start()
             return _serve(listener.accept(), preloaded)
         leftovers = [Path(setup["files"]).parent, Path(str(listener.address)).parent]
-        threading.Thread(target=_end_with_parent, args=(leftovers,), daemon=True).start()
+        threading.Thread(target=_end_with_parent, args=(from_parent.fileno(), leftovers), daemon=True).start()
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
         while True:
             with listener.accept() as connection:
@@ -74,9 +77,9 @@ def _serve(connection: Connection, preloaded: Preloaded) -> None:
         getattr(importlib.import_module(module), function)(connection, preloaded, argument)
 
 
-def _end_with_parent(leftovers: list[Path]) -> None:
+def _end_with_parent(pipe: int, leftovers: list[Path]) -> None:
     """However the grader ends, its pipe closes, and nothing that was started here lives on."""
-    while os.read(0, 1):
+    while os.read(pipe, 1):
         pass
     while leftovers and (members := [pid for pid in psutil.pids() if _is_live_member(pid)]):
         for pid in members:
@@ -89,5 +92,6 @@ def _end_with_parent(leftovers: list[Path]) -> None:
 
 def _is_live_member(pid: int) -> bool:
     with contextlib.suppress(OSError, psutil.Error):
-        return pid != os.getpid() == os.getsid(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        is_member = pid != os.getpid() and os.getsid(pid) == os.getpid()
+        return is_member and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     return False

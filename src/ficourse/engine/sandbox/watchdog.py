@@ -1,72 +1,62 @@
 """Hold a student's process, and all that it starts, to the limits."""
 
 import contextlib
+import math
 import os
-import signal
-import sys
 import threading
-import time
-
-import psutil
 
 from ..model import MB, Limits
+from .clock import Clock
+from .family import GONE, Family, uses_more_memory_than
 
 INTERVAL = 0.05
+SMALLEST_FILE = 4096
 
 
 class Watchdog:
     def __init__(self, pid: int, scratch: str, limits: Limits) -> None:
-        self.pid, self.scratch, self.limits = pid, scratch, limits
-        self.deadline = float("inf")
+        self._family, self._scratch, self._limits = Family(pid), scratch, limits
+        self.clock = Clock(self._family)
+        # On that clock.
+        self.deadline = math.inf
         self.cause = ""
-        self._shipped = self._disk_use()
+        self._disk_limit = _disk_use(scratch, math.inf) + limits.disk_mb * MB
         self._finished = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def kill(self) -> None:
-        if self._finished.is_set():
-            return
-        self._finished.set()
-        with contextlib.suppress(OSError, psutil.Error):
-            if sys.platform == "win32":
-                for process in self._family():
-                    process.kill()
-            else:
-                os.killpg(self.pid, signal.SIGKILL)
+        if not self._finished.is_set():
+            self._finished.set()
+            self._family.kill()
 
     def _watch(self) -> None:
         while not self._finished.wait(INTERVAL):
-            with contextlib.suppress(OSError, psutil.Error):
+            with contextlib.suppress(*GONE):
                 if cause := self._breach():
                     self.cause = cause
                     self.kill()
 
     def _breach(self) -> str:
-        if time.monotonic() > self.deadline:
-            return "timeout"
-        family = self._family()
-        if len(family) > self.limits.processes:
+        members = self._family.members()
+        if len(members) > self._limits.processes:
             return "processes"
-        if sum(process.memory_info().rss for process in family) > self.limits.memory_mb * MB:
+        self.clock.look(members, INTERVAL)
+        if self.clock.read() > self.deadline:
+            return "timeout"
+        if uses_more_memory_than(self._limits.memory_mb * MB, members):
             return "memory"
-        return "disk" if self._disk_use() - self._shipped > self.limits.disk_mb * MB else ""
+        if _disk_use(self._scratch, self._disk_limit) > self._disk_limit:
+            return "disk"
+        return ""
 
-    def _family(self) -> list[psutil.Process]:
-        if sys.platform == "win32":
-            return [*psutil.Process(self.pid).children(recursive=True), psutil.Process(self.pid)]
-        family = []
-        for pid in psutil.pids():
-            with contextlib.suppress(OSError, psutil.Error):
-                if os.getpgid(pid) == self.pid:
-                    family.append(psutil.Process(pid))
-        return family
 
-    def _disk_use(self) -> int:
-        total, folders = 0, [self.scratch]
-        while folders and time.monotonic() < self.deadline:
-            with contextlib.suppress(OSError), os.scandir(folders.pop()) as entries:
-                for entry in entries:
-                    total += max(4096, entry.stat(follow_symlinks=False).st_size)
-                    if entry.is_dir(follow_symlinks=False):
-                        folders.append(entry.path)
-        return total
+def _disk_use(scratch: str, enough: float) -> int:
+    """Stops counting once there is more than `enough`."""
+    total, folders = 0, [scratch]
+    while folders and total <= enough:
+        with contextlib.suppress(OSError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                total += max(SMALLEST_FILE, entry.stat(follow_symlinks=False).st_size)
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+    return total

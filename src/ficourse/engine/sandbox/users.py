@@ -1,0 +1,112 @@
+"""Confinement by an unprivileged user for each process. It takes root, and nothing special of the kernel.
+
+Such a user may do what anyone may, so for as long as grading lasts, access lists shut the students' group out of
+the secrets and the public folders. Those lists change nothing for anybody else.
+"""
+
+import contextlib
+import copy
+import errno
+import os
+import shlex
+import socket
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Self
+
+from . import access_lists, linux
+from .access import Access, around
+from .means import Means
+
+# Neither Debian nor systemd hands these out, and they fit the 65,536 ids that a rootless container has.
+SPARE_IDS = range(60600, 61100)
+PUBLIC_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", "/dev/mqueue", "/run/lock", "/var/crash")
+SET_DUMPABLE = 4
+
+
+class Users(Means):
+    name = "an unprivileged user for each submission"
+    guards_signals = True
+
+    def __init__(self, access: Access, group: int) -> None:
+        self.group = group
+        self.user = group
+        needed = [*access.readable, access.base]
+        private = [path for path in (*access.secret, Path.home().resolve()) if path.exists() and path != Path("/")]
+        parts = {part for path in private for part in around(path, needed)}
+        self.private = sorted(str(path) for path in parts if _is_reachable(path))
+        folders = [Path(folder).resolve() for folder in PUBLIC_FOLDERS if os.path.isdir(folder)]
+        self.public = [str(folder) for folder in folders if folder.stat().st_mode & stat.S_IWOTH]
+
+    @classmethod
+    @contextlib.contextmanager
+    def prepare(cls, access: Access) -> Iterator[Self]:
+        if os.geteuid() != 0:
+            raise OSError(errno.EPERM, "only root can become another user")
+        access.base.chmod(0o711)
+        with contextlib.ExitStack() as cleanup:
+            means = cls(access, cleanup.enter_context(_spare_id()))
+            rights = dict.fromkeys(means.private, 0) | dict.fromkeys(means.public, os.X_OK)
+            for path, allowed in rights.items():
+                # Not every file system has access lists. `enter` finds out whether that matters.
+                with contextlib.suppress(OSError):
+                    cleanup.enter_context(access_lists.limited(path, means.group, allowed))
+            yield means
+
+    @contextlib.contextmanager
+    def for_one_process(self) -> Iterator[Self]:
+        means = copy.copy(self)
+        with _spare_id() as means.user:
+            yield means
+
+    def enter(self, scratch: str) -> None:
+        for folder, _, files in os.walk(scratch):
+            for name in (".", *files):
+                os.chown(os.path.join(folder, name), self.user, self.group)
+        os.setgroups([])
+        os.setgid(self.group)
+        os.setuid(self.user)
+        # Changing user hides a process's entries in /proc, from itself and from the watchdog.
+        linux.call("prctl", SET_DUMPABLE, 1, 0, 0, 0)
+        if still_open := [path for path in self.private if _may(path, os.R_OK, os.W_OK, os.X_OK)]:
+            raise OSError(errno.EPERM, f"secrets are open to every user; run `chmod o-rwx {shlex.join(still_open)}`")
+        if still_open := [path for path in self.public if _may(path, os.W_OK)]:
+            raise OSError(errno.EPERM, f"folders are open to every user; run `chmod o-rw {shlex.join(still_open)}`")
+
+
+def _is_reachable(path: Path) -> bool:
+    """Whether the modes let a stranger use this path in any way."""
+    is_open = path.stat().st_mode & stat.S_IRWXO
+    return bool(is_open) and all(parent.stat().st_mode & stat.S_IXOTH for parent in path.parents)
+
+
+def _may(path: str, *rights: int) -> bool:
+    return any(os.access(path, right) for right in rights)
+
+
+@contextlib.contextmanager
+def _spare_id() -> Iterator[int]:
+    """An id that no account and no other grader has. The kernel frees the socket's name however its holder ends."""
+    for number in SPARE_IDS:
+        if _is_known(number):
+            continue
+        with socket.socket(socket.AF_UNIX) as claim:
+            try:
+                claim.bind(f"\0ficourse-id-{number}")
+            except OSError:
+                continue
+            yield number
+            return
+    raise OSError(errno.EUSERS, "no user id is spare")
+
+
+def _is_known(number: int) -> bool:
+    import grp
+    import pwd
+
+    for look_up in (pwd.getpwuid, grp.getgrgid):
+        with contextlib.suppress(KeyError):
+            look_up(number)
+            return True
+    return False

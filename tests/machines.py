@@ -1,0 +1,100 @@
+"""Run `ficourse` as on a machine that lacks some means of confinement: python machines.py MACHINE FOLDER ARGUMENT...
+
+What is lacking is refused by the kernel itself, through a seccomp filter on this process and all that it starts.
+"""
+
+import errno
+import os
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+from ficourse import cli
+from ficourse.engine.sandbox import bpf, confinement, landlock, linux, namespaces, seccomp, users
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+NO_LANDLOCK = bpf.if_one_of([landlock.CREATE_RULESET], bpf.fail_with(errno.ENOSYS))
+DROP_CAPABILITY, CAP_DAC_READ_SEARCH, CAP_SYS_PTRACE, CAP_SYS_ADMIN = 24, 2, 19, 21
+PRIVATE_MOUNTS = 1 << 18
+
+
+def refuse(*rules):
+    linux.call("prctl", confinement.SET_NO_NEW_PRIVILEGES, 1, 0, 0, 0)
+    bpf.install(bpf.LOAD_CALL + b"".join(rules) + bpf.ALLOW)
+
+
+def no_namespaces():
+    return seccomp.on("unshare", seccomp.REFUSE)
+
+
+def stop_being_root():
+    """The files stay ours, and no capability is left."""
+    if os.geteuid() == 0:
+        linux.call("unshare", namespaces.NEW_USERS)
+        for name, text in (("setgroups", "deny"), ("uid_map", "1000 0 1"), ("gid_map", "1000 0 1")):
+            Path("/proc/self", name).write_text(text)
+        confinement._drop_capabilities()
+
+
+def become_a_container(folder):
+    """Root with Docker's capabilities, with public folders of its own, and with Python and `folder` open to all."""
+    linux.call("unshare", namespaces.NEW_MOUNTS)
+    namespaces._mount("none", "/", namespaces.RECURSIVE | PRIVATE_MOUNTS)
+    kept = sorted({Path(path).resolve() for path in (sys.base_prefix, sys.prefix, REPOSITORY, folder)})
+    handles = {path: os.open(path, os.O_PATH) for path in kept}
+    closed = {parent for path in kept for parent in path.parents if not parent.stat().st_mode & stat.S_IXOTH}
+    public = {Path(path).resolve() for path in users.PUBLIC_FOLDERS}
+    for path in sorted(closed | public):
+        if path.is_dir():
+            namespaces._mount("tmpfs", str(path), kind="tmpfs")
+            path.chmod(0o1777 if path in public else 0o755)
+    for path, handle in handles.items():
+        path.mkdir(parents=True, exist_ok=True)
+        namespaces._mount(f"/proc/self/fd/{handle}", str(path), namespaces.BIND)
+    os.chdir(os.getcwd())
+    # They are lost to the programs that this process starts.
+    for capability in (CAP_DAC_READ_SEARCH, CAP_SYS_PTRACE, CAP_SYS_ADMIN):
+        linux.call("prctl", DROP_CAPABILITY, capability, 0, 0, 0)
+
+
+def become(machine, folder):
+    if machine == "landlock":
+        refuse(no_namespaces())
+    elif machine == "oldest_landlock":
+        stop_being_root()
+        refuse(no_namespaces())
+        landlock.usable_abi = lambda: 1
+    elif machine == "namespaces":
+        stop_being_root()
+        refuse(NO_LANDLOCK)
+    elif machine == "users":
+        become_a_container(folder)
+        refuse(NO_LANDLOCK, no_namespaces())
+
+
+def what_is_lacking(machine):
+    """Why this system cannot stand in for that machine, or nothing if it can."""
+    if sys.platform != "linux":
+        return "this is not Linux"
+    if "landlock" in machine:
+        try:
+            landlock.usable_abi()
+        except OSError:
+            return "this kernel has no Landlock"
+    is_root = os.geteuid() == 0
+    if machine == "users" and not (is_root and _works("unshare", "--mount", "true")):
+        return "only root, outside a container, can stand in for one"
+    needs_namespaces = machine == "namespaces" or (machine == "oldest_landlock" and is_root)
+    if needs_namespaces and not _works("unshare", "--map-root-user", "--mount", "true"):
+        return "this system forbids user namespaces"
+    return ""
+
+
+def _works(*command):
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
+if __name__ == "__main__":
+    become(sys.argv[1], sys.argv[2])
+    sys.exit(cli.main(sys.argv[3:]))
