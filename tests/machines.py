@@ -10,6 +10,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from ficourse import cli
 from ficourse.engine.sandbox import bpf, confinement, landlock, linux, namespaces, seccomp, users
 
@@ -73,8 +75,17 @@ def become(machine, folder):
         refuse(NO_LANDLOCK, no_namespaces())
 
 
-def what_is_lacking(machine):
-    """Why this system cannot stand in for that machine, or nothing if it can."""
+def number_of(call):
+    return seccomp.NUMBERS[call][seccomp.machine().column]
+
+
+def require(machine):
+    """Skip where this system cannot stand in for that machine. In CI that is a failure."""
+    if lacking := _what_is_lacking(machine):
+        (pytest.fail if os.environ.get("FICOURSE_TEST_EVERY_MEANS") else pytest.skip)(lacking)
+
+
+def _what_is_lacking(machine):
     if sys.platform != "linux":
         return "this is not Linux"
     if "landlock" in machine:
