@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint lab slides bench generated
+.PHONY: demo test quick lint lab slides bench generated
 
 demo: .venv/.installed
 	$(BIN)/ficourse demo
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# The tests that release nothing, grade nothing and start no program.
+quick: .venv/.installed-dev
+	$(BIN)/pytest -q -m "not slow"
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -22,14 +26,13 @@ lab: .venv/.installed
 	cd student && $(BIN)/jupyter lab
 
 slides: .venv/.installed
-	NBGRADER_EXECUTION=slides $(BIN)/jupyter nbconvert source/*/*.ipynb --to slides --execute --no-input --output-dir slides
+	$(BIN)/ficourse slides
 
 bench: .venv/.installed
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
 # Everything that is generated and committed.
 generated: .venv/.installed
-	$(BIN)/python -m ficourse.answers.outputs
 	$(BIN)/nbgrader generate_assignment '*'
 	FICOURSE_OFFLINE=1 $(BIN)/ficourse demo
 	mkdir -p autograded

@@ -3,6 +3,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import filelock
 import pytest
 
 from ficourse.commands.init import write_course
@@ -21,9 +22,14 @@ def private_jupyter_folders(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def released(tmp_path_factory, private_jupyter_folders):
-    course = ScratchCourse(tmp_path_factory.mktemp("released") / "course")
-    write_course(course.root)
-    course.ficourse("release", "--practice")
+    """Made once, also when several workers share the tests."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    course = ScratchCourse(shared / "released" / "course")
+    with filelock.FileLock(shared / "released.lock"):
+        if not course.root.exists():
+            write_course(course.root)
+            course.ficourse("release", "--practice")
     return course
 
 

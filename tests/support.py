@@ -17,7 +17,7 @@ from ficourse.engine.sandbox import confinement
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 SHARED_DATA = REPOSITORY.parent / "shared" / "data"
-KREMS, CARS = answers.LESSONS
+KREMS, CARS = "krems_permutation", "car_gini"
 FULL = 27
 
 needs_shared_data = pytest.mark.skipif(

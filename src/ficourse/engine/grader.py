@@ -1,7 +1,9 @@
 """The engine's front door: a folder goes in, and graded notebooks come out. Safe to call from many threads."""
 
 import contextlib
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -20,7 +22,7 @@ class Graded:
     # By notebook, for the proof of a release. Errors may hold hidden values, so they are never stored.
     errors: dict[str, dict[str, str]] = field(default_factory=dict)
     tests_that_met_an_object: dict[str, list[str]] = field(default_factory=dict)
-    # A busy machine may have played a part, so the caller should try once more with nothing else running.
+    # A busy machine may have played a part, so it is worth a second try with nothing else running.
     has_timed_out: bool = False
     # Why the grader itself failed, if it did. The next run tries again.
     failure: str = ""
@@ -48,6 +50,32 @@ class Job:
             cause = reply.strip().splitlines()[-1].partition(":")[0]
             return Graded(Result(unreadable=[f"The grader failed on this submission: {cause}."]), failure=reply)
         return reply
+
+    def grade_all(self, folders: Mapping[str, Path], jobs: int) -> Iterator[tuple[str, Graded]]:
+        """Each name with its outcome, as they finish. A time-out counts only after a second try, made alone."""
+        timed_out = []
+        for name, graded in self._side_by_side(folders, jobs):
+            if graded.has_timed_out:
+                timed_out.append(name)
+            else:
+                yield name, graded
+        for name in timed_out:
+            yield name, self.grade(folders[name])
+
+    def _side_by_side(self, folders: Mapping[str, Path], jobs: int) -> Iterator[tuple[str, Graded]]:
+        """Only a few submissions are handed out ahead, so memory does not grow with the class."""
+        waiting = deque(folders)
+        running: dict[Future[Graded], str] = {}
+        executor = ThreadPoolExecutor(jobs)
+        try:
+            while waiting or running:
+                while waiting and len(running) < 2 * jobs:
+                    name = waiting.popleft()
+                    running[executor.submit(self.grade, folders[name])] = name
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    yield running.pop(future), future.result()
+        finally:
+            executor.shutdown(wait=False, cancel_futures=True)
 
 
 @contextlib.contextmanager

@@ -38,7 +38,7 @@ def prove(
         ]
         if failures:
             raise CourseError(
-                f"{staged_folder.name} was not generated, because your solution fails in {'; '.join(failures)}. "
+                f"Your solution fails in {'; '.join(failures)}. "
                 "It was run as a student's will be: from top to bottom, with the released files alone and no network."
             )
         blank = _grade(job, staged_folder)
@@ -52,7 +52,7 @@ def prove(
 def _grade(job: Job, folder: Path) -> Graded:
     graded = job.grade(folder)
     if graded.result.unreadable:
-        raise CourseError(f"Nothing was released, because the proof could not run: {graded.result.unreadable[0]}")
+        raise CourseError(f"The proof could not run: {graded.result.unreadable[0]}")
     return graded
 
 
