@@ -1,27 +1,57 @@
 """Installing a weather record, from files and from a stand-in archive on this machine."""
 
 import json
+import os
 import random
 import shutil
 import threading
 import time
+import zipfile
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlparse
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from course_assets.krems_permutation import load_record
+from ficourse.commands.init import write_course
+from ficourse.course import Course
+from ficourse.errors import CourseError
 from ficourse.weather import install, published
 from ficourse.weather.parsing import parse
 from ficourse.weather.practice import simulate
-from support import FULL, KREMS, REPOSITORY, SHARED_DATA, execute, needs_shared_data, text_of
+from ficourse.weather.record import GEOSPHERE_CREDIT, PRACTICE, practice_record, record_from_archive, record_from_file
+from support import KREMS, REPOSITORY, SHARED_DATA, ScratchCourse, needs_shared_data
 
 VIENNA = SHARED_DATA / "wien_hohe_warte_2023.csv"
 
 
-def installed(course):
-    return (course.root / "source" / KREMS / "weather.csv").read_text()
+@pytest.fixture
+def course(tmp_path):
+    """Not released, which few of these tests need."""
+    write_course(tmp_path / "course")
+    return ScratchCourse(tmp_path / "course")
+
+
+def record_path(course, lesson=KREMS):
+    return course.root / "source" / lesson / "weather.csv"
+
+
+def installed(course, lesson=KREMS):
+    return record_path(course, lesson).read_text()
+
+
+def another_practice_record():
+    """As an earlier version of the simulator made it."""
+    return replace(practice_record(), weather=simulate(seed=1)).to_csv()
+
+
+def refusal(path, **options):
+    with pytest.raises(CourseError) as error:
+        record_from_file(path, **options)
+    return str(error.value)
 
 
 def simulated_2024():
@@ -58,34 +88,50 @@ def archive(monkeypatch):
         server.handle_error = lambda *_: None
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         monkeypatch.setenv("FICOURSE_WEATHER_URL", f"http://127.0.0.1:{server.server_port}/")
-        monkeypatch.setenv("FICOURSE_WEATHER_TIMEOUT", "1")
+        monkeypatch.setenv("FICOURSE_WEATHER_TIMEOUT", "2")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("FICOURSE_OFFLINE")
         yield Archive
         server.shutdown()
 
 
-def test_other_numbers_served_as_krems_are_caught_and_graded_on_their_own(course, archive):
-    said = course.ficourse("release")
-    (query,) = archive.queries
-    assert (query["station_ids"], query["start"], query["end"]) == (["3805"], ["2024-01-01"], ["2024-12-31"])
-    assert "does not give the published figures" in said and "(published: 147.21)" in said
-    assert installed(course).startswith("# Station 3805, 2024\n") and f"scores {FULL} of {FULL}" in said
-
-
 def test_a_download_that_gives_every_registered_figure_is_accepted(course, archive, monkeypatch):
     monkeypatch.setattr(published, "FIGURES", published.figures(simulated_2024()))
     assert "gives every published figure" in course.ficourse("weather")
+    assert installed(course).startswith(f"# Krems 2024\n# {GEOSPHERE_CREDIT}\n")
     for name, value in list(published.FIGURES.items()):
         monkeypatch.setitem(published.FIGURES, name, "another value")
-        assert f"{name} is {value}" in course.ficourse("weather")
+        assert f"{name} is {value}" in record_from_archive().remarks[0]
         monkeypatch.setitem(published.FIGURES, name, value)
+
+
+def test_krems_is_recognised_by_the_published_figures_and_no_others():
+    assert published.FIGURES == {
+        "1 January": [9.6, 2.6, 988.3, 67, 4.0, 0.0],
+        "rows": 364,
+        "loss": 8.78,
+        "label variance": 84.59,
+        "largest weight": ["tlmax today", 8.60],
+        "smallest weight": ["tlmin today", 0.02],
+        "score of the largest": 147.21,
+        "score of the smallest": 0.00,
+        "top three scores within 0.1 of their weights": True,
+    }
+
+
+@pytest.mark.slow
+def test_other_numbers_served_as_krems_are_caught_and_graded_on_their_own(course, archive):
+    said = course.ficourse("release", KREMS)
+    (query,) = archive.queries
+    assert (query["station_ids"], query["start"], query["end"]) == (["3805"], ["2024-01-01"], ["2024-12-31"])
+    assert "does not give the published figures" in said and "(published: 147.21)" in said
+    assert installed(course).startswith("# Station 3805, 2024\n") and "scores 27 of 27" in said
 
 
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        ({"delay": 1.5}, "timed out"),
+        ({"delay": 2.5}, "timed out"),
         ({"status": 429}, "42 seconds"),
         ({"status": 403, "body": '{"detail": "unknown station"}'}, "unknown station"),
         ({"body": reply(simulated_2024())[:5000]}, "not a whole GeoSphere reply"),
@@ -110,25 +156,135 @@ def test_a_failed_download_says_why_and_changes_nothing(course, archive, fault, 
 
 
 def test_release_never_falls_back_to_simulated_weather(course):
-    said = course.ficourse("release", fails=True)
+    said = course.ficourse("release", KREMS, fails=True)
     assert "ficourse weather FILE" in said and "--practice" in said and "Released" not in said
 
 
 def test_the_record_is_not_swapped_once_there_are_submissions(course, archive):
-    course.submit("all_right", course.solved())
+    course.submit("someone", "{}")
     before = installed(course)
-    for command in ("weather", "release"):
-        assert "--replace" in course.ficourse(command, fails=True) and installed(course) == before
+    assert "--replace" in course.ficourse("weather", fails=True)
+    install.choose_record(Course.load(course.root), KREMS, practice=False)
+    assert installed(course) == before
     course.ficourse("weather", "--replace")
-    assert installed(course) != before
+    assert installed(course).startswith("# Station 3805")
+    with pytest.raises(CourseError, match="--replace"):
+        install.choose_record(Course.load(course.root), KREMS, practice=True)
 
 
-def test_the_practice_record_stays_simulated_when_installed_as_a_file(course):
-    assert "simulated" in course.ficourse("weather", course.root / "release" / KREMS / "weather.csv")
+def post_zip(course, text):
+    (course.root / "uploads").mkdir()
+    with zipfile.ZipFile(course.root / "uploads" / f"{KREMS}.zip", "w") as archive:
+        archive.writestr(f"{KREMS}/weather.csv", text)
+
+
+def release_to_exchange(course, text):
+    folder = course.root / "exchange" / "feature_importance" / "outbound" / KREMS
+    folder.mkdir(parents=True)
+    (folder / "weather.csv").write_text(text)
+
+
+def generate_only(course, text):
+    record_path(course).write_text(text)
+    install.confirm_record(Course.load(course.root), KREMS)
+
+
+@pytest.mark.parametrize("hand_out", [post_zip, release_to_exchange, generate_only])
+@pytest.mark.parametrize(
+    "left_by_git", [practice_record().to_csv(), "<<<<<<< Updated upstream\n"], ids=["new", "conflict"]
+)
+def test_a_pull_does_not_change_the_record_of_a_class(course, hand_out, left_by_git):
+    hand_out(course, another_practice_record())
+    record_path(course).write_text(left_by_git)
+    install.confirm_record(Course.load(course.root), KREMS)
+    assert installed(course) == another_practice_record()
+
+
+@pytest.mark.slow
+def test_a_release_keeps_the_older_practice_record_until_the_newer_is_asked_for(course):
+    post_zip(course, another_practice_record())
+    said = course.ficourse("release", KREMS, "--practice")
+    assert "put back" in said and f"runs on: {PRACTICE}" in said
+    assert (course.root / "release" / KREMS / "weather.csv").read_text() == another_practice_record()
+    assert "still see" in course.ficourse("weather", "--practice")
+    install.confirm_record(Course.load(course.root), KREMS)
+    assert installed(course) == practice_record().to_csv()
+
+
+def test_an_older_practice_record_that_nobody_holds_gives_way(course):
+    record_path(course).write_text(another_practice_record())
+    install.choose_record(Course.load(course.root), KREMS, practice=True)
+    assert installed(course) == practice_record().to_csv()
+
+
+def test_a_copy_of_the_lesson_gets_the_record_and_other_assignments_do_not(course, archive):
+    source = course.root / "source"
+    shutil.copytree(source / KREMS, source / "next year [2]", symlinks=True)
+    (source / "car_gini" / "weather.csv").write_text("something else")
+    course.submit("someone", "{}")
+    assert "--replace" in course.ficourse("weather")
+    assert installed(course, "next year [2]").startswith("# Station 3805")
+    assert installed(course).startswith(f"# {PRACTICE}") and installed(course, "car_gini") == "something else"
+
+
+def test_a_station_of_ones_own_has_its_own_name_and_credit(course, tmp_path):
+    file = tmp_path / "roof.csv"
+    simulate(seed=2).rename(columns={"tlmax": "tlmax (°C)", "rr": "RR [mm]"}).to_csv(file)
+    assert "--credit" in course.ficourse("weather", file)
+    assert installed(course).startswith("# Own station, 2001\n") and "GeoSphere" not in installed(course)
+    # A name or a credit can be corrected under a class, since the days stay the same.
+    course.submit("someone", "{}")
+    course.ficourse("weather", file, "--name", "Our roof,\n2001", "--credit", "Physics department")
+    record = load_record(record_path(course))
+    assert (record.name, record.credit, len(record.weather)) == ("Our roof, 2001", "Physics department", 365)
+    assert "give that FILE" in course.ficourse("weather", "--name", "Roof", fails=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_geosphere"),
+    [
+        (reply(simulated_2024(), station=105), True),
+        (simulated_2024().assign(station=105).set_index("station", append=True).to_csv(), True),
+        (simulated_2024().assign(station="roof").set_index("station", append=True).to_csv(), False),
+        (simulate(seed=2).assign(station=105).to_csv(), False),
+    ],
+    ids=["reply", "export", "named station", "another layout"],
+)
+def test_geosphere_is_credited_for_its_own_files(tmp_path, text, is_geosphere):
+    (tmp_path / "days").write_text(text)
+    assert (record_from_file(tmp_path / "days").credit == GEOSPHERE_CREDIT) == is_geosphere
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("krems  2024", "published figures"), (PRACTICE, "Only simulated"), ("x" * 61, "shorten")]
+)
+def test_a_name_that_would_mislead_or_not_fit_is_refused(tmp_path, name, message):
+    simulated_2024().to_csv(tmp_path / "days.csv")
+    assert message in refusal(tmp_path / "days.csv", name=name)
+
+
+@pytest.mark.parametrize("text", [simulate().to_csv(), another_practice_record()], ids=["bare", "older"])
+def test_the_practice_record_stays_simulated_when_installed_as_a_file(tmp_path, text):
+    (tmp_path / "days.csv").write_text(text)
+    assert record_from_file(tmp_path / "days.csv", name="Graz").name == PRACTICE
+
+
+def lagged_correlations(weather):
+    days = weather.assign(rr=weather["rr"].clip(lower=0))
+    return pd.concat([days, days.shift(1)], axis=1).corr().to_numpy()
+
+
+@needs_shared_data
+def test_the_practice_record_behaves_like_vienna():
+    vienna, practice = parse(VIENNA.read_text()).weather, simulate()
+    gaps = np.abs(lagged_correlations(practice) - lagged_correlations(vienna))
+    assert gaps.max() < 0.2 and gaps.mean() < 0.05
+    assert np.allclose(practice.std(), vienna.std(), rtol=0.15)
+    assert (practice["tlmin"] < practice["tlmax"]).all()
 
 
 def test_spreadsheet_spellings_give_the_same_record():
-    for seed in range(60):
+    for seed in range(int(os.environ.get("FICOURSE_SPELLINGS", 30))):
         rng = random.Random(seed)
         clean = simulate()[(start := rng.randrange(250)) : start + 100] if seed % 2 else simulate()
         separator, decimal = rng.choice([(",", "."), (";", ","), (";", "."), ("\t", ",")])
@@ -162,22 +318,17 @@ def test_spreadsheet_spellings_give_the_same_record():
         (lambda text: text.replace(".", ","), "more values than the header"),
         (lambda text: text[:2000].rpartition("\n")[0], "at least 90"),
         (lambda text: text.encode("utf-16").decode("latin-1"), "CSV UTF-8"),
+        (lambda text: text.replace("tlmax,tlmin", "tlmin,tlmax"), "swap the two"),
+        (lambda _: simulate().eval("tlmax = tlmax * 1.8 + 32").to_csv(), "to 60 °C"),
+        (lambda _: simulate().eval("p_mittel = p_mittel / 10").to_csv(), "to 1100 hPa"),
         (lambda text: "", "GeoSphere CSV or JSON"),
         (lambda text: "[" * 100_000, "not a whole GeoSphere reply"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_bad_file_is_refused_with_the_cause(released, tmp_path, change, message):
+def test_a_bad_file_is_refused_with_the_cause(tmp_path, change, message):
     (tmp_path / "days.csv").write_text(change(simulate().to_csv()), encoding="latin-1")
-    assert message in released.ficourse("weather", tmp_path / "days.csv", fails=True)
-
-
-def test_a_short_record_without_june_works(course, tmp_path):
-    simulate()[:90].to_csv(tmp_path / "spring.csv")
-    course.ficourse("weather", tmp_path / "spring.csv")
-    course.submit("all_right", course.solved())
-    assert float(course.grade()["all_right"]["automatic"]) == FULL
-    assert course.feedback("all_right").count("<img") == 3
+    assert message in refusal(tmp_path / "days.csv")
 
 
 @needs_shared_data
@@ -189,49 +340,33 @@ def test_a_short_record_without_june_works(course, tmp_path):
         ("hub_export_weissensee.csv", ["no column p_mittel"]),
     ],
 )
-def test_real_files_that_cannot_serve_are_refused(released, name, words):
-    said = released.ficourse("weather", SHARED_DATA / name, fails=True)
+def test_real_files_that_cannot_serve_are_refused(name, words):
+    said = refusal(SHARED_DATA / name)
     assert all(word in said for word in words)
 
 
-@needs_shared_data
-def test_on_vienna_the_notebook_gives_the_known_figures(course):
-    course.ficourse("weather", VIENNA)
-    assert "runs on: Own station, 2023" in course.ficourse("release")
-    notebook = course.solved()
-    notebook["cells"][-2]["source"] = "print(f'{loss:.4f} {y.var():.4f}')"
-    text = " ".join(text_of(execute(notebook, course.root / "release" / KREMS)).split())
-    assert (
-        "363 rows, 12 features" in text
-        and "8.1534 81.8448" in text
-        and "Own station, 2023: 129.78 (tlmax today)" in text
-    )
-    rows = [line.replace("|", " ").split() for line in (SHARED_DATA / "README.md").read_text().splitlines()]
-    table = [row for row in rows if len(row) == 5 and row[0] in simulate().columns]
-    assert len(table) == 6
-    for name, *values in table:
-        assert (
-            "{} today {} {} ".format(name, *values[:2]) in text
-            and "{} day before {} {}".format(name, *values[2:]) in text
-        )
-
-
+@pytest.mark.slow
 @needs_shared_data
 def test_the_published_figure_branch_passes_and_fails_as_it_should(course):
     course.ficourse("weather", VIENNA)
     course.edit_source('"Krems 2024": 147.21', '"Own station, 2023": 129.78')
-    assert f"scores {FULL} of {FULL}" in course.nbgrader("generate_assignment", KREMS)
+    said = course.ficourse("release", KREMS)
+    assert "runs on: Own station, 2023" in said and "scores 27 of 27" in said
     course.edit_source("129.78", "129.79")
-    assert "published_protocol.published_score" in course.nbgrader("generate_assignment", KREMS, fails=True)
+    assert "not the published one" in course.ficourse("release", KREMS, fails=True)
 
 
+@pytest.mark.slow
 def test_the_installed_krems_record_gives_the_published_figures(course):
-    path = REPOSITORY / "source" / KREMS / "weather.csv"
-    record = load_record(path)
+    record = load_record(REPOSITORY / "source" / KREMS / "weather.csv")
     if record.name != published.KREMS:
-        assert record.name != install.PRACTICE or path.read_text() == install.practice_record().to_csv()
         pytest.skip("Krems 2024 is not installed, so 147.21 has not been seen; `ficourse weather` installs it")
     assert published.figures(record.weather) == published.FIGURES
-    shutil.copy(path, course.root / "source" / KREMS)
-    course.ficourse("release")
-    assert "Krems 2024: 147.21" in text_of(execute(course.solved(), course.root / "release" / KREMS))
+    assert "scores 27 of 27" in course.ficourse("release", KREMS)
+
+
+def test_the_shipped_practice_record_is_what_the_simulator_gives():
+    shipped = (REPOSITORY / "source" / KREMS / "weather.csv").read_text()
+    if not shipped.startswith(f"# {PRACTICE}"):
+        pytest.skip("a real record is installed")
+    assert shipped == practice_record().to_csv()

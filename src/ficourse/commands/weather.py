@@ -5,12 +5,8 @@ from pathlib import Path
 
 from ..course import Course, log
 from ..errors import CourseError
-from ..weather.install import LESSON, install, is_weather_lesson
+from ..weather.install import install, is_weather_lesson
 from ..weather.record import Record, practice_record, record_from_archive, record_from_file
-
-
-def install_weather(course: Course, file: Path | None, practice: bool) -> None:
-    install(course, LESSON, practice_record() if practice else record_from_archive())
 
 
 def _chosen_record(arguments: Namespace) -> Record:

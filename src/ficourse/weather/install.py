@@ -14,7 +14,7 @@ LESSON = "krems_permutation"
 
 def is_weather_lesson(course: Course, assignment: str) -> bool:
     """A lesson that loads the record, under whatever name. Another assignment's weather.csv is its own affair."""
-    notebooks = [_text(path) for path in course.folder("source", assignment).iterdir() if path.suffix == ".ipynb"]
+    notebooks = [_text(path) for path in course.source_notebooks(assignment)]
     return any("course_assets" in notebook and "load_record()" in notebook for notebook in notebooks)
 
 

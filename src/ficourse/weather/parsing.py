@@ -113,7 +113,7 @@ def _from_csv(text: str) -> _Columns:
     values = {name: [row.get(plain(name), "") for row in rows] for name in COLUMNS if plain(name) in titles}
     dates = [row.get(date_titles[0], "") for row in rows]
     stations = {row.get("station", "") for row in rows}
-    return _Columns(dates, values, stations, has_archive_layout=titles[:2] == ["time", "station"])
+    return _Columns(dates, values, stations, has_archive_layout="time" in titles and "station" in titles)
 
 
 def _title(text: str) -> str:

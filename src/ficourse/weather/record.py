@@ -73,12 +73,6 @@ def record_from_file(path: Path, name: str = "", credit: str = "") -> Record:
         raise CourseError(f"{path.name} was not installed: {error}.") from None
     if PRACTICE_CREDIT in text or observations.weather.equals(simulate()):
         return Record(PRACTICE, PRACTICE_CREDIT, observations.weather, ["Simulated weather always keeps this name."])
-    # The weather.csv of another course brings its own name and credit.
-    earlier = RecordFile.of(text)
-    if earlier.days == observations.weather.to_csv(lineterminator="\n").rstrip():
-        credit = credit or earlier.credit
-        if earlier.name != published.KREMS:
-            name = name or earlier.name
     return _observed(observations, name, credit)
 
 
