@@ -29,6 +29,8 @@ def released(tmp_path_factory, private_jupyter_folders):
     with filelock.FileLock(shared / "released.lock"):
         if not course.root.exists():
             write_course(course.root)
+            # The best means of confinement is still used wherever there is one.
+            course.configure("c.Grading.allow_unconfined = True")
             course.ficourse("release", "--practice")
     return course
 

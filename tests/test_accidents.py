@@ -9,9 +9,9 @@ import nbformat
 import pytest
 
 from ficourse.answers import collection
-from support import CARS, FULL, KREMS, as_bytes, cell, code, insert_after, needs_confinement, position, read_csv
+from support import CARS, FULL, KREMS, as_bytes, cell, code, insert_after, position, read_csv
 
-pytestmark = needs_confinement
+pytestmark = pytest.mark.slow
 FUNCTIONS = ["lagged_table", "standardize", "fit_linear", "rank_by_weight", "permutation_importance", "drop_and_refit"]
 
 

@@ -11,9 +11,9 @@ import pytest
 
 from ficourse.answers import filled_in, solutions
 from ficourse.engine.judge import wire
-from support import FULL, KREMS, REPOSITORY, cell, needs_confinement
+from support import FULL, KREMS, REPOSITORY, cell
 
-pytestmark = needs_confinement
+pytestmark = pytest.mark.slow
 
 
 def nbgrader_cell(kind, name, source):

@@ -7,10 +7,10 @@ import shutil
 import pytest
 
 from ficourse.answers import LESSONS, collection, grade_id
-from support import ScratchCourse, needs_confinement
+from support import ScratchCourse
 
 
-@needs_confinement
+@pytest.mark.slow
 @pytest.mark.parametrize("lesson", LESSONS)
 def test_both_graders_agree_and_each_mistake_costs_only_its_exercise(course, tmp_path, lesson):
     by_cell = [

@@ -38,7 +38,8 @@ class Job:
         reply: Graded | CourseError | str = "it ran out of time"
         with contextlib.closing(self.sandbox.launcher.start("job", "serve", replace(self, folder=folder))) as task:
             try:
-                if task.connection.poll(2 * len(self.masters) * self.sandbox.limits.notebook_seconds + 60):
+                # The limits count CPU time. This only ends a job that hangs, and is never a score.
+                if task.connection.poll(10 * len(self.masters) * self.sandbox.limits.notebook_seconds + 60):
                     reply = task.connection.recv()
                 else:
                     psutil.Process(task.pid).kill()

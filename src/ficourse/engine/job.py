@@ -35,7 +35,8 @@ MOST_NOTES = 5
 
 def serve(connection: Connection, preloaded: "Preloaded", job: Job) -> None:
     limits = job.sandbox.limits
-    confinement.limit_resources(replace(limits, disk_mb=max(1000, limits.disk_mb)))
+    seconds = len(job.masters) * limits.notebook_seconds
+    confinement.limit_resources(replace(limits, notebook_seconds=seconds, disk_mb=max(1000, limits.disk_mb)))
     try:
         connection.send(_Submission(job, preloaded).grade())
     except CourseError as error:
