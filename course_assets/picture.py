@@ -1,21 +1,37 @@
 """A picture is a list of marks with alt text, on a white ground that reads in light and dark themes alike.
 
-It is shown as SVG, which stays sharp on a projector and takes about a millisecond to write. That matters because the
-grader draws every figure for every student. Matplotlib draws the same marks when a picture is saved to a file.
-Places and sizes are in pixels, from the top left corner.
+Matplotlib draws the marks only when the picture is shown or saved. It gets them in their final places, with no Axes
+and no layout, which would take most of the time: the grader draws every figure for every student. Places and sizes
+are in points, from the top left corner.
 """
 
 import base64
 import html
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
+import matplotlib
+import matplotlib.path
+import matplotlib.text
+from matplotlib.artist import Artist
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.transforms import Affine2D, IdentityTransform
+
 # Narrow, so that the text can still be read when a phone shrinks the picture.
 WIDTH = 560
-ENLARGEMENT = 1.2
+POINTS_PER_INCH = 72
 INK = "#1a1a1a"
+# The browser sets the text of a shown picture, in the first of these fonts that it has.
+BROWSER_FONTS = ["Helvetica", "Arial", "Liberation Sans"]
+# A saved picture has matplotlib's own font, which is wider.
+SAVED_TEXT_SCALE = 0.85
 
 
 @dataclass
@@ -28,18 +44,6 @@ class Text:
     colour: str = INK
     weight: Literal["normal", "bold"] = "normal"
 
-    def svg(self) -> str:
-        anchor = {"left": "start", "center": "middle", "right": "end"}[self.align]
-        return (
-            f'<text x="{self.x:.1f}" y="{self.y:.1f}" dy=".35em" text-anchor="{anchor}" font-size="{self.size}" '
-            f'fill="{self.colour}" font-weight="{self.weight}">{html.escape(self.words)}</text>'
-        )
-
-    def draw(self, axes: Any) -> None:
-        # Matplotlib's own font is wider than the browser's.
-        font = {"size": 0.85 * self.size, "color": self.colour, "weight": self.weight}
-        axes.text(self.x, self.y, self.words, font, ha=self.align, va="center_baseline", parse_math=False)
-
 
 @dataclass
 class Line:
@@ -49,18 +53,6 @@ class Line:
     width: float = 1
     dashed: bool = False
 
-    def svg(self) -> str:
-        points = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(self.xs, self.ys, strict=True))
-        dashes = "7 4" if self.dashed else "none"
-        return (
-            f'<polyline points="{points}" fill="none" stroke="{self.colour}" stroke-width="{self.width}" '
-            f'stroke-linejoin="round" stroke-dasharray="{dashes}"/>'
-        )
-
-    def draw(self, axes: Any) -> None:
-        style = "--" if self.dashed else "-"
-        axes.plot(self.xs, self.ys, style, color=self.colour, lw=self.width, solid_capstyle="butt")
-
 
 @dataclass
 class Box:
@@ -69,15 +61,6 @@ class Box:
     width: float
     height: float
     colour: str
-
-    def svg(self) -> str:
-        return (
-            f'<rect x="{self.left:.1f}" y="{self.top:.1f}" width="{self.width:.1f}" height="{self.height:.1f}" '
-            f'fill="{self.colour}"/>'
-        )
-
-    def draw(self, axes: Any) -> None:
-        axes.bar(self.left, self.height, self.width, self.top, align="edge", color=self.colour, zorder=2)
 
 
 @dataclass
@@ -95,27 +78,69 @@ class Picture:
         return self.height - height / 2
 
     def svg(self) -> str:
-        marks = [Box(0, 0, WIDTH, self.height, "white"), *self.marks]
-        return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {self.height:.0f}" '
-            f'width="{ENLARGEMENT * WIDTH:.0f}" height="{ENLARGEMENT * self.height:.0f}" '
-            f'font-family="Helvetica, Arial, Liberation Sans, sans-serif">{"".join(mark.svg() for mark in marks)}</svg>'
-        )
+        """SVG stays sharp on a projector, and is quicker to make than PNG."""
+        text = io.StringIO()
+        # With no date in it, the same picture gives the same text.
+        no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        with matplotlib.rc_context({"svg.fonttype": "none", "font.sans-serif": BROWSER_FONTS}):
+            FigureCanvasSVG(self._figure(for_browser=True)).print_svg(text, metadata=no_metadata)
+        return text.getvalue()
 
     def save(self, path: str | Path) -> None:
         """Write a PNG, a PDF or any other format that matplotlib knows, by the file's ending."""
-        from matplotlib.figure import Figure
+        self._figure(for_browser=False).savefig(path, dpi=200, facecolor="white", bbox_inches=None)
 
-        points_per_inch = 72
-        figure = Figure(figsize=(WIDTH / points_per_inch, self.height / points_per_inch))
-        axes = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(self.height, 0))
-        axes.set_axis_off()
-        for mark in self.marks:
-            mark.draw(axes)
-        figure.savefig(path, dpi=200, facecolor="white")
+    def _figure(self, for_browser: bool) -> Figure:
+        figure = Figure(figsize=(WIDTH / POINTS_PER_INCH, self.height / POINTS_PER_INCH), facecolor="white")
+        figure.add_artist(_Marks(self, for_browser))
+        return figure
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         return with_alt_text(self.svg(), self.alt)
+
+
+class _Marks(Artist):
+    """One artist for all the marks, because making an artist takes longer than drawing it."""
+
+    def __init__(self, picture: Picture, for_browser: bool) -> None:
+        super().__init__()
+        self.picture, self.for_browser = picture, for_browser
+
+    def draw(self, renderer: Any) -> None:
+        scale = renderer.points_to_pixels(1)
+        places = Affine2D().translate(0, -self.picture.height).scale(scale, -scale)
+        label = matplotlib.text.Text(transform=IdentityTransform(), parse_math=False, figure=self.figure)
+        for mark in self.picture.marks:
+            pen = renderer.new_gc()
+            pen.set_foreground(mark.colour)
+            match mark:
+                case Box(left, top, width, height, colour):
+                    corners = [(left, top), (left + width, top), (left + width, top + height), (left, top + height)]
+                    pen.set_linewidth(0)
+                    renderer.draw_path(pen, matplotlib.path.Path(corners), places, to_rgba(colour))
+                case Line(xs, ys, _, width, dashed):
+                    pen.set_linewidth(width)
+                    pen.set_dashes(0, [7, 4] if dashed else None)
+                    renderer.draw_path(pen, matplotlib.path.Path(list(zip(xs, ys, strict=True))), places)
+                case Text():
+                    baseline = mark.y + 0.35 * mark.size
+                    label.set_position((scale * mark.x, scale * (self.picture.height - baseline)))
+                    label.set_horizontalalignment(mark.align)
+                    self._draw_text(renderer, pen, label, mark, baseline)
+            pen.restore()
+
+    def _draw_text(self, renderer: Any, pen: Any, label: Any, mark: Text, baseline: float) -> None:
+        if self.for_browser:
+            # The browser aligns the text as `label` says, so matplotlib need not measure it.
+            renderer.draw_text(pen, mark.x, baseline, mark.words, _browser_font(mark.size, mark.weight), 0, mtext=label)
+        else:
+            label.set(text=mark.words, size=SAVED_TEXT_SCALE * mark.size, weight=mark.weight, color=mark.colour)
+            label.draw(renderer)
+
+
+@cache
+def _browser_font(size: int, weight: str) -> FontProperties:
+    return FontProperties(["sans-serif"], size=size, weight=weight)
 
 
 def with_alt_text(svg: str, alt: str) -> dict[str, str]:
