@@ -1,18 +1,17 @@
-"""Run `ficourse` as on a machine that lacks some means of confinement: python machines.py MACHINE FOLDER ARGUMENT...
+"""Run a module's `main` as on a machine with one means of confinement: machines.py MACHINE FOLDER MODULE ARGUMENT...
 
 What is lacking is refused by the kernel itself, through a seccomp filter on this process and all that it starts.
 """
 
 import errno
+import importlib
 import os
+import shutil
 import stat
 import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
-from ficourse import cli
 from ficourse.engine.sandbox import bpf, confinement, landlock, linux, namespaces, seccomp, users
 
 REPOSITORY = Path(__file__).resolve().parents[1]
@@ -55,7 +54,11 @@ def become_a_container(folder):
         path.mkdir(parents=True, exist_ok=True)
         namespaces._mount(f"/proc/self/fd/{handle}", str(path), namespaces.BIND)
     os.chdir(os.getcwd())
-    # They are lost to the programs that this process starts.
+    keep_dockers_capabilities()
+
+
+def keep_dockers_capabilities():
+    """Those that matter here are lost to the programs that this process starts."""
     for capability in (CAP_DAC_READ_SEARCH, CAP_SYS_PTRACE, CAP_SYS_ADMIN):
         linux.call("prctl", DROP_CAPABILITY, capability, 0, 0, 0)
 
@@ -81,8 +84,21 @@ def number_of(call):
 
 def require(machine):
     """Skip where this system cannot stand in for that machine. In CI that is a failure."""
+    import pytest
+
     if lacking := _what_is_lacking(machine):
         (pytest.fail if os.environ.get("FICOURSE_TEST_EVERY_MEANS") else pytest.skip)(lacking)
+
+
+def can_be(machine):
+    return not _what_is_lacking(machine)
+
+
+def fonts_in(folder):
+    """The setting that saves a process with another home folder from listing the fonts again."""
+    import matplotlib
+
+    return {"MPLCONFIGDIR": str(shutil.copytree(matplotlib.get_cachedir(), folder / "fonts"))}
 
 
 def _what_is_lacking(machine):
@@ -108,4 +124,4 @@ def _works(*command):
 
 if __name__ == "__main__":
     become(sys.argv[1], sys.argv[2])
-    sys.exit(cli.main(sys.argv[3:]))
+    sys.exit(importlib.import_module(sys.argv[3]).main(sys.argv[4:]))

@@ -7,7 +7,6 @@ import contextlib
 import json
 import os
 import re
-import shutil
 import socket
 import subprocess
 import sys
@@ -15,7 +14,6 @@ import uuid
 from pathlib import Path
 from types import SimpleNamespace
 
-import matplotlib
 import psutil
 import pytest
 from nbconvert.filters import markdown2html
@@ -227,10 +225,9 @@ def graded(request, new_course):
     folder, mark = course.root.parent, f"1000.{uuid.uuid4().int % 10**9}"
     folder.chmod(0o755)
     (folder / "home").mkdir()
-    shutil.copytree(matplotlib.get_cachedir(), folder / "home" / "fonts")
     (private := folder / "home" / "private.txt").write_text("private")
     before = {path: path.stat() for path in (private, course.root)}
-    secrets = {"COURSE_SECRET": "secret", "HOME": str(folder / "home"), "MPLCONFIGDIR": str(folder / "home" / "fonts")}
+    secrets = {"COURSE_SECRET": "secret", "HOME": str(folder / "home")} | machines.fonts_in(folder)
     with contextlib.ExitStack() as cleanup:
         tcp = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
         unix = cleanup.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
@@ -249,7 +246,7 @@ def graded(request, new_course):
         }
         for student, notebook in submissions(course, targets).items():
             course.submit(student, notebook)
-        command = [sys.executable, machines.__file__, request.param, folder, "grade", KREMS]
+        command = [sys.executable, machines.__file__, request.param, folder, "ficourse.cli", "grade", KREMS]
         done = subprocess.run(command, cwd=course.root, env=os.environ | secrets, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         yield SimpleNamespace(

@@ -49,9 +49,11 @@ class Users(Means):
             means = cls(access, cleanup.enter_context(_spare_id()))
             rights = dict.fromkeys(means.private, 0) | dict.fromkeys(means.public, os.X_OK)
             for path, allowed in rights.items():
-                # Not every file system has access lists. `enter` finds out whether that matters.
-                with contextlib.suppress(OSError):
+                try:
                     cleanup.enter_context(access_lists.limited(path, means.group, allowed))
+                except OSError:
+                    # Not every file system has access lists.
+                    _close_by_mode(path, allowed)
             yield means
 
     @contextlib.contextmanager
@@ -73,6 +75,13 @@ class Users(Means):
             raise OSError(errno.EPERM, f"secrets are open to every user; run `chmod o-rwx {shlex.join(still_open)}`")
         if still_open := [path for path in self.public if _may(path, os.W_OK)]:
             raise OSError(errno.EPERM, f"folders are open to every user; run `chmod o-rw {shlex.join(still_open)}`")
+
+
+def _close_by_mode(path: str, rights: int) -> None:
+    """A mode binds every user, so it is changed only in our own container. `enter` finds out what is left open."""
+    if os.environ.get("FICOURSE_DISPOSABLE_MACHINE"):
+        with contextlib.suppress(OSError):
+            os.chmod(path, (os.stat(path).st_mode & ~stat.S_IRWXO) | rights)
 
 
 def _is_reachable(path: Path) -> bool:

@@ -1,0 +1,73 @@
+"""`ficourse gradescope ASSIGNMENT`: write the zip that Gradescope builds an autograder from."""
+
+import json
+import stat
+import zipfile
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+import nbformat
+
+from ..container.kit import PACKAGE, kit, script
+from ..course import Course, log
+from ..engine.model import Limits, Master
+from ..files import files_below, replacing, shown_path
+from ..gradebook.autograding import current_release
+from ..gradebook.items import items_of
+from ..gradescope.assignment import RECORD, RELEASED, Assignment
+from ..gradescope.guessing import guessable_tests
+from ..records import to_stored
+
+# Gradescope's smallest machine has 768 MB, and half a core for ten minutes. The grader needs some of each.
+MEMORY_MB, SECONDS = 550, 240
+PROGRAMS = ("setup.sh", "run_autograder")
+
+
+def run(arguments: Namespace) -> None:
+    course, name = Course.load(Path.cwd()), arguments.assignment
+    course.require(name)
+    with course.lock():
+        masters = current_release(course, name, regenerate=True).masters
+        withheld = {master.name: guessable_tests(master, _solutions(course, name, master)) for master in masters}
+        assignment = Assignment(masters, _within_gradescopes(course.limits, len(masters)), withheld)
+        # It holds the hidden tests, so it does not belong in uploads/.
+        path = course.root / "exports" / name / "gradescope.zip"
+        _write_zip(path, _files(course, name, assignment))
+    items = items_of(masters)
+    log.info(f"Wrote {shown_path(path)}. It holds the hidden tests: upload it as the autograder, and nowhere else.")
+    log.info(f"Autograder points: {sum(item.points for item in items if item.automatic):g}.")
+    if hidden := [item.title for item in items if item.key in withheld[item.notebook]]:
+        log.info(f"Hidden until grades are published: {'; '.join(hidden)}.")
+    if manual := [f"{item.title} ({item.points:g} points)" for item in items if not item.automatic]:
+        log.info(f"Enable manual grading, and add to the outline: {'; '.join(manual)}.")
+
+
+def _solutions(course: Course, name: str, master: Master) -> dict[str, str]:
+    notebook = nbformat.read(course.folder("source", name) / f"{master.name}.ipynb", as_version=4)
+    return {cell.metadata.get("nbgrader", {}).get("grade_id"): cell.source for cell in notebook.cells}
+
+
+def _within_gradescopes(limits: Limits, notebooks: int) -> Limits:
+    seconds = min(limits.notebook_seconds, SECONDS // notebooks)
+    return replace(limits, memory_mb=min(limits.memory_mb, MEMORY_MB), notebook_seconds=seconds)
+
+
+def _files(course: Course, name: str, assignment: Assignment) -> dict[str, bytes]:
+    released = course.folder("release", name)
+    files = kit(course, [name])
+    files["run_autograder"] = script(PACKAGE / "gradescope" / "run_autograder")
+    files[RECORD] = json.dumps(to_stored(assignment)).encode()
+    for path in files_below(released):
+        files[f"{RELEASED}/{path.relative_to(released).as_posix()}"] = path.read_bytes()
+    return files
+
+
+def _write_zip(path: Path, files: dict[str, bytes]) -> None:
+    with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+        for name, content in files.items():
+            member = zipfile.ZipInfo(name)
+            # Modes count only in a zip that says it was made on Unix.
+            member.create_system = 3
+            member.external_attr = (stat.S_IFREG | (0o755 if name in PROGRAMS else 0o644)) << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)

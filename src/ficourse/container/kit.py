@@ -1,0 +1,70 @@
+"""What `setup.sh` installs from: this ficourse's own files, and the versions of the packages that it runs on."""
+
+import importlib.metadata
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..course import Course, log
+from ..files import files_below
+
+HERE = Path(__file__).resolve().parent
+PACKAGE = HERE.parent
+# In a notebook's JSON, a line of code follows a quotation mark or an escaped line break.
+IMPORT = re.compile(r'(?m)(?:^|"|\\n|;)[ \t]*(?:import +([\w., ]+)|from +(\w+)[\w.]* +import\b)')
+# They come with other packages, and have a say in how a cell runs or in what it computes.
+ALSO_PINNED = ("ipython", "joblib", "scipy")
+
+
+def kit(course: Course, assignments: list[str]) -> dict[str, bytes]:
+    """By path. It holds neither a solution nor a test."""
+    folders = [course.folder("source", name) for name in assignments] + [course.root / "course_assets"]
+    code = [path for folder in folders if folder.is_dir() for path in files_below(folder)]
+    texts = [path.read_text("utf-8", "replace") for path in code if path.suffix in (".py", ".ipynb")]
+    files = {
+        "setup.sh": script(HERE / "setup.sh"),
+        "python-version.txt": f"{sys.version_info.major}.{sys.version_info.minor}\n".encode(),
+        "requirements.txt": "".join(f"{line}\n" for line in requirements(texts)).encode(),
+    }
+    for path in files_below(PACKAGE):
+        name = path.relative_to(PACKAGE)
+        if name.parts[0] != "course_template":
+            files[f"packages/ficourse/{name.as_posix()}"] = path.read_bytes()
+    return files
+
+
+def script(path: Path) -> bytes:
+    """Git on Windows may have given it line ends that bash cannot read."""
+    return path.read_bytes().replace(b"\r\n", b"\n")
+
+
+def requirements(texts: Iterable[str]) -> list[str]:
+    """What ficourse needs and what these notebooks or modules import, at the versions that are installed here."""
+    own = [line for line in importlib.metadata.requires("ficourse") or [] if "extra ==" not in line]
+    names = {re.split(r"[^\w.-]", line)[0] for line in own} | set(ALSO_PINNED)
+    providers = importlib.metadata.packages_distributions()
+    names |= {name for text in texts for module in imported_by(text) for name in providers.get(module, [])}
+    pins = {_pin(name) for name in names - {"ficourse"}}
+    return sorted(pins - {""})
+
+
+def imported_by(text: str) -> set[str]:
+    modules = set()
+    for listed, source in IMPORT.findall(text):
+        modules |= {re.split(r"\W", part.strip())[0] for part in (listed or source).split(",")}
+    return modules
+
+
+def _pin(name: str) -> str:
+    try:
+        installed = importlib.metadata.distribution(name)
+    except importlib.metadata.PackageNotFoundError:
+        return name
+    is_from_conda = (installed.read_text("INSTALLER") or "").strip() == "conda"
+    if installed.read_text("direct_url.json") and not is_from_conda:
+        # The package index might have a stranger's package of that name.
+        log.warning(f"{name} was installed from a file or an address, so it is left out. Put it beside the notebook.")
+        return ""
+    # A suffix such as +cpu names a build for this machine.
+    return f"{installed.name.lower()}=={installed.version.partition('+')[0]}"

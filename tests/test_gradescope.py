@@ -1,0 +1,146 @@
+"""The Gradescope bundle, run from its own zip in Gradescope's layout, with neither Landlock nor namespaces."""
+
+import copy
+import json
+import os
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+import machines
+from ficourse.answers import solutions
+from ficourse.engine.model import Limits, Master, MasterCell, NotebookResult, Result, Verdict
+from ficourse.gradebook import store
+from ficourse.gradescope.assignment import Assignment
+from ficourse.gradescope.guessing import is_choice
+from ficourse.gradescope.results import NOT_FINAL, notes_for_staff, results
+from support import FULL, KREMS, as_bytes, insert_after
+
+SNOOP = """
+def rank_by_weight(*_):
+    for path, mode in (("{root}/source/assignment.json", "r"), ("{root}/results/results.json", "w")):
+        try:
+            open(path, mode)
+        except OSError:
+            continue
+        return None
+    return solved_rank_by_weight(*_)
+"""
+
+
+def sample_class(course, root):
+    right = solutions(course.root, KREMS)
+    # It earns its points only if it can neither read the tests nor write the results.
+    snoop = right["rank_by_weight"].replace("def rank", "def solved_rank") + SNOOP.format(root=root)
+    wrong = course.solved(
+        standardize="def standardize(X):\n    return X - X.mean(axis=0)", agreement_choice="agreement_choice = 'z'"
+    )
+    scrambled = insert_after(course.solved(rank_by_weight=snoop), "standardize", "%pip install seaborn")
+    scrambled["cells"].append(copy.deepcopy(scrambled["cells"][3]))
+    for cell in scrambled["cells"]:
+        cell["metadata"] = {}
+    return {"right": course.solved(), "wrong": wrong, "scrambled": scrambled, "cut_off": as_bytes(course.solved())[:5000]}  # fmt: skip
+
+
+def assert_agrees(course, student, found):
+    with course.gradebook() as gradebook:
+        verdicts = store.load_results(gradebook, KREMS)[student][1].notebooks[KREMS].verdicts
+    assert [test["score"] for test in found["tests"]] == [verdict.score for verdict in verdicts.values()]
+    for test, verdict in zip(found["tests"], verdicts.values(), strict=True):
+        assert verdict.sentence in test["output"] and verdict.details in test["output"]
+
+
+@pytest.fixture(scope="module")
+def bundled(new_course):
+    course = new_course()
+    course.told = course.ficourse("gradescope", KREMS)
+    course.zip = course.root / "exports" / KREMS / "gradescope.zip"
+    return course
+
+
+@pytest.fixture(scope="module")
+def found(bundled, tmp_path_factory):
+    """By student, what the autograder wrote. Its folder is open to every user."""
+    root = tmp_path_factory.mktemp("autograder")
+    root.chmod(0o755)
+    zipfile.ZipFile(bundled.zip).extractall(root / "source")
+    for name in ("submission", "results"):
+        (root / name).mkdir()
+    machine = "users" if machines.can_be("users") else "any"
+    packages = {"PYTHONPATH": str(root / "source" / "packages"), "HOME": str(root)} | machines.fonts_in(root)
+    command = [sys.executable, machines.__file__, machine, root, "ficourse.gradescope.autograder", root]
+    found = {}
+    for student, notebook in sample_class(bundled, root).items():
+        bundled.submit(student, notebook)
+        (root / "submission" / f"{KREMS} (1).ipynb").write_bytes(as_bytes(notebook))
+        done = subprocess.run(command, cwd=root, env=os.environ | packages, capture_output=True, text=True)
+        if "No means of confining" in done.stdout or "Only Linux" in done.stdout:
+            machines.require("users")
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert machine == "any" or "an unprivileged user" in done.stdout
+        found[student] = json.loads((root / "results" / "results.json").read_text())
+    bundled.grade()
+    return found
+
+
+@pytest.mark.slow
+def test_the_zip_has_gradescopes_layout_and_no_solution(bundled):
+    archive = zipfile.ZipFile(bundled.zip)
+    assert all(archive.getinfo(name).external_attr >> 16 & 0o111 for name in ("setup.sh", "run_autograder"))
+    everything = b"".join(archive.read(name) for name in archive.namelist() if not name.startswith("packages/"))
+    assert b"BEGIN SOLUTION" not in everything and b"MARK SCHEME" not in everything
+    assert b"numpy==" in archive.read("requirements.txt") and b"ficourse" not in archive.read("requirements.txt")
+    assert not list((bundled.root / "uploads").glob("*gradescope*")) and f"Autograder points: {FULL}." in bundled.told
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("student", ["right", "wrong", "scrambled"])
+def test_it_agrees_with_ficourse_grade(bundled, found, student):
+    assert_agrees(bundled, student, found[student])
+    assert (sum(test["score"] for test in found[student]["tests"]) == FULL) == (student != "wrong")
+
+
+@pytest.mark.slow
+def test_only_the_choice_is_withheld_and_nothing_else_tells_of_it(found):
+    withheld = [test for test in found["wrong"]["tests"] if test["visibility"] != "visible"]
+    assert [(test["visibility"], test["score"]) for test in withheld] == [("after_published", 0)]
+    assert "Question" in withheld[0]["name"] and "score" not in found["wrong"]
+    assert found["wrong"]["output"] == found["right"]["output"] and "marked by a person" in found["right"]["output"]
+
+
+@pytest.mark.slow
+def test_an_unreadable_file_gets_its_cause(found):
+    assert "cut off" in found["cut_off"]["output"] and "hand in" in found["cut_off"]["output"]
+    assert "tests" not in found["cut_off"]
+
+
+@pytest.mark.parametrize(
+    "solution, blank, expected",
+    [
+        ("answer = 'b'", "answer = ...", True),
+        ("answer: int = 3", "raise NotImplementedError()", True),
+        ("first = True\nsecond = ['a', 'c']", "", True),
+        ("def answer():\n    '''Which?'''\n    return 'median'", "def answer():\n    '''Which?'''\n    ...", True),
+        ("mean = sum(x) / 3\nchoice = 'C'", "", True),
+        ("gain = 0.071", "gain = ...", False),
+        ("def total(x):\n    result = 0\n    return result + sum(x)", "def total(x):\n    ...", False),
+        ("colour = 'b'\nmean = sum(x)", "colour = 'b'\nmean = ...", False),
+        ("", "", False),
+    ],
+)
+def test_which_answers_are_choices(solution, blank, expected):
+    assert is_choice(solution, blank) == expected
+
+
+def test_a_held_score_says_so_and_what_is_for_staff_stays_with_them():
+    released = {"source": "", "metadata": {"nbgrader": {"grade": True, "points": 2}}}
+    assignment = Assignment([Master("lab", {}, [MasterCell("test_mean", "test", released)])], Limits(), {"lab": []})
+    verdict = Verdict(0, "wrong", "Not yet.", failing_call="mean(SECRET)")
+    notebook = NotebookResult({"test_mean": verdict}, held={"test_mean": "STAFF reason"})
+    result = Result(doubts=["STAFF doubt"], notebooks={"lab": notebook})
+    shown, log = results(assignment, result), " ".join(notes_for_staff(assignment, result))
+    assert NOT_FINAL in shown["tests"][0]["output"] and shown["stdout_visibility"] == "hidden"
+    for private in ("SECRET", "STAFF reason", "STAFF doubt"):
+        assert private in log and private not in json.dumps(shown)
