@@ -103,10 +103,11 @@ def test_it_agrees_with_ficourse_grade(bundled, found, student):
 
 
 @pytest.mark.slow
-def test_only_the_choice_is_withheld_and_nothing_else_tells_of_it(found):
+def test_only_the_choices_are_withheld_and_nothing_else_tells_of_them(found):
     withheld = [test for test in found["wrong"]["tests"] if test["visibility"] != "visible"]
-    assert [(test["visibility"], test["score"]) for test in withheld] == [("after_published", 0)]
-    assert "Question" in withheld[0]["name"] and "score" not in found["wrong"]
+    assert [test["name"][:10] for test in withheld] == ["Question A", "Question B"]
+    assert {test["visibility"] for test in withheld} == {"after_published"} and "score" not in found["wrong"]
+    assert sorted(test["status"] for test in withheld) == ["failed", "passed"]
     assert found["wrong"]["output"] == found["right"]["output"] and "marked by a person" in found["right"]["output"]
 
 
