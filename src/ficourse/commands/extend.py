@@ -1,29 +1,60 @@
 """`ficourse extend`: give one student more time."""
 
 from argparse import Namespace
-from datetime import timedelta
 from pathlib import Path
 
 from ..course import Course, log
+from ..deadlines import on_the_clock
 from ..errors import CourseError
 from ..files import plain
+from ..gradebook.extensions import Extension, load_deadline, save_deadline
+from ..gradebook.lateness import students_of
+from ..lms.roll import Roll, load_roll
 
 
-def extend(course: Course, assignment: str, student: str, extension: timedelta) -> None:
-    with course.gradebook() as gradebook:
-        if not any(known.name == assignment and known.duedate for known in gradebook.assignments):
+def extend(course: Course, assignment: str, who: str, days: int, hours: int) -> None:
+    """With neither days nor hours, the extension is taken back."""
+    course.require(assignment)
+    with course.lock(), course.gradebook() as gradebook:
+        found = next((known for known in gradebook.assignments if known.name == assignment and known.duedate), None)
+        if found is None:
             raise CourseError(
                 f"There is no due date; set one with `nbgrader db assignment add {assignment} --duedate ...`."
             )
-        if student not in (ids := {known.id for known in gradebook.students} | set(course.submitters(assignment))):
-            like = sorted(name for name in ids if plain(student) in plain(name))[:5]
-            advice = f"use a whole id, such as {', '.join(like)}" if like else "use an id from grades.csv"
-            raise CourseError(f"There is no student {student!r}; {advice}.")
-        gradebook.update_or_create_student(student)
-        submission = gradebook.update_or_create_submission(assignment, student, extension=extension or None)
-        log.info(f"For {student}, it is now due at {submission.duedate} UTC. Run `ficourse grade {assignment}` again.")
+        roll, deadline = load_roll(course, assignment), load_deadline(gradebook, found)
+        is_waiting = any(plain(earlier.who) == plain(who) for earlier in deadline.extensions)
+        extension = Extension(_student(roll, who, is_waiting), days, hours)
+        deadline.extensions = [earlier for earlier in deadline.extensions if not _is_same(earlier, extension, roll)]
+        if days or hours:
+            deadline.extensions.append(extension)
+        zone_name = course.settings.timezone or deadline.zone
+        due = extension.due(found.duedate, zone_name)
+        covered = students_of(extension, roll)
+        for submission in found.submissions:
+            if submission.student_id in covered:
+                submission.extension = due - found.duedate or None
+        save_deadline(gradebook, found, deadline)
+    shown = f"{on_the_clock(due, zone_name):%Y-%m-%d %H:%M} {zone_name or 'UTC'}"
+    log.info(f"For {extension.who}, it is now due at {shown}. The next `ficourse grade {assignment}` applies this.")
+    if (days or hours) and not covered and not roll.called(who):
+        log.info(f"The course knows no {who!r} yet. `ficourse grade` will tell you if no student turns out to be them.")
+
+
+def _student(roll: Roll, who: str, is_waiting: bool) -> str:
+    """Until the class has been imported, a name that fits nobody may be somebody's who is yet to come."""
+    people = roll.called(who)
+    if len(people) == 1:
+        return people[0].id
+    is_class_known = bool(roll.groups or roll.submitters)
+    if who not in roll.submitters and (is_waiting or not (people or is_class_known)):
+        return who
+    return roll.find(who)
+
+
+def _is_same(one: Extension, other: Extension, roll: Roll) -> bool:
+    people = roll.called(one.who)
+    return plain(one.who) == plain(other.who) or (len(people) == 1 and people == roll.called(other.who))
 
 
 def run(arguments: Namespace) -> None:
-    extension = timedelta(arguments.days, hours=arguments.hours)
-    extend(Course.load(Path.cwd()), arguments.assignment, arguments.student, extension)
+    extend(Course.load(Path.cwd()), arguments.assignment, arguments.student, arguments.days, arguments.hours)

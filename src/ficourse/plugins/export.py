@@ -4,16 +4,23 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from nbgrader.api import Gradebook
+from nbgrader.api import Assignment, Gradebook
 from nbgrader.plugins import CsvExportPlugin
 
 from ..course import Course
-from ..engine.model import GRADED, MISSING, UNREADABLE
+from ..engine.model import GRADED, MISSING
 from ..files import csv_text, write_whole
 from ..gradebook import store
+from ..gradebook.lateness import record_lateness
+from ..gradebook.people import Person
 from ..gradebook.standings import standings
+from ..lms.roll import load_roll
 
 NOT_GRADED = "not graded"
+TITLES = [
+    *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
+    *("raw_score", "late_submission_penalty", "score", "max_score", "status", "final"),
+]
 
 
 class GradesCsv(CsvExportPlugin):
@@ -21,44 +28,47 @@ class GradesCsv(CsvExportPlugin):
 
     def export(self, gradebook: Gradebook) -> None:
         course = Course(self.config, self.parent.coursedir)
-        titles = "assignment duedate timestamp student_id last_name first_name email raw_score late_submission_penalty"
-        rows: list[list[Any]] = [[*titles.split(), "score", "max_score", "status", "final"]]
-        for name in [assignment.name for assignment in gradebook.assignments]:
-            if not self.assignment or name in map(str, self.assignment):
-                rows += self._rows(course, gradebook, name)
+        rows: list[list[Any]] = [TITLES]
+        for assignment in gradebook.assignments:
+            if not self.assignment or assignment.name in map(str, self.assignment):
+                rows += self._rows(course, gradebook, assignment)
         self.log.info("Exporting grades to %s", self.to or "grades.csv")
         write_whole(Path(self.to or "grades.csv"), csv_text(rows))
 
-    def _rows(self, course: Course, gradebook: Gradebook, name: str) -> Iterator[list[Any]]:
-        release = store.load_release(gradebook, name)
-        found = standings(course, name, release.masters) if release else []
-        statuses = dict.fromkeys(course.submitters(name), NOT_GRADED) | {
-            s.student: s.status for s in found if s.submitted
-        }
-        unfinished = {standing.student for standing in found if not standing.is_final}
+    def _rows(self, course: Course, gradebook: Gradebook, assignment: Assignment) -> Iterator[list[Any]]:
+        """One for each person. A group's members each have the group's score."""
+        roll, release = load_roll(course, assignment.name), store.load_release(gradebook, assignment.name)
+        graded = (
+            {one.student: one for one in standings(course, roll, release.masters) if one.submitted} if release else {}
+        )
+        record_lateness(course, assignment.name, {student: one.lateness for student, one in graded.items()})
         gradebook.db.expire_all()
-        assignment = gradebook.find_assignment(name)
         submissions = {submission.student_id: submission for submission in assignment.submissions}
-        for student in gradebook.students:
-            if self.student and student.id not in map(str, self.student):
-                continue
-            submission, status = submissions.get(student.id), statuses.get(student.id, MISSING)
-            if submission and not release:
-                status = GRADED  # by stock nbgrader, before this configuration was in place
-            scores: list[Any] = [0.0 if status == MISSING else None] * 3
-            if has_score := status not in (MISSING, NOT_GRADED, UNREADABLE):
-                raw, penalty = submissions[student.id].score, submissions[student.id].late_submission_penalty
-                scores = [raw, penalty, max(0.0, raw - penalty)]
-            who = [student.id, student.last_name, student.first_name, student.email]
-            is_open = not has_score or student.id in unfinished or submissions[student.id].needs_manual_grade
-            final = "no" if is_open else "yes"
-            yield [
-                name,
-                assignment.duedate,
-                submission and submission.timestamp,
-                *who,
-                *scores,
-                assignment.max_score,
-                status,
-                final,
-            ]
+        wanted = {person for who in self.student for person in roll.called(str(who))}
+        for person in sorted(wanted if self.student else roll.people.everyone, key=lambda person: person.id):
+            work = roll.work_of(person) or [person.id]
+            for student in work:
+                submission, standing = submissions.get(student), graded.get(student)
+                scores: list[float | None] = [None, None, None]
+                is_final = False
+                if standing:
+                    status, is_final = standing.status, standing.is_final and len(work) == 1
+                    if standing.has_score:
+                        scores = [float(standing.raw_score), float(standing.penalty), float(standing.score)]
+                elif submission and not release:
+                    # By stock nbgrader, before this configuration was in place.
+                    status, is_final = GRADED, not submission.needs_manual_grade
+                    penalty = submission.late_submission_penalty
+                    scores = [submission.score, penalty, max(0.0, submission.score - penalty)]
+                elif student in roll.submitters:
+                    status = NOT_GRADED
+                else:
+                    status, scores = MISSING, [0.0, 0.0, 0.0]
+                when = [assignment.name, assignment.duedate, submission and submission.timestamp]
+                who = [roll.id_beside(person, student), *_name_and_address(person)]
+                yield [*when, *who, *scores, assignment.max_score, status, "yes" if is_final else "no"]
+
+
+def _name_and_address(person: Person) -> list[str]:
+    first, last = person.first_and_last_name
+    return [last, first, person.email]

@@ -1,89 +1,183 @@
-"""What the instructor takes away: grades, the platform's sheet, the feedback zip and the report."""
+"""What the instructor takes away: the assignment's grades, the course's, and the uploads."""
 
-import zipfile
+import itertools
+import json
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..course import Course
-from ..engine.model import Master
-from ..files import csv_text, digest, replacing, write_whole
-from ..gradebook.standings import Item, Standing, items_of
-from ..lms.sheets import Sheet
-from .class_report import class_report
-from .feedback import page_path, stamp
+from ..engine.model import MISSING, Master
+from ..files import csv_text, parse_number, parse_table, plain, read_text, write_whole
+from ..gradebook.items import Item, items_of
+from ..gradebook.lateness import unmatched_extensions
+from ..gradebook.people import People, Person
+from ..gradebook.standings import Standing
+from ..lms.importing import some_of
+from ..lms.roll import Roll
+from ..records import from_stored, to_stored
+from .uploads import write_uploads
+
+# The mark lets Excel know that the names are UTF-8.
+BYTE_ORDER_MARK = "\ufeff"
 
 
-def exported_score(standing: Standing, automatic_only: bool) -> float | None:
-    """None for a score that is not final, so that it cannot be uploaded as if it were."""
-    if automatic_only:
-        return standing.automatic_score if standing.has_score else None
-    return standing.score if standing.is_final else None
+@dataclass
+class Grade:
+    """A row of grades.csv: a person, or work that is nobody's yet."""
+
+    id: str
+    person: Person | None
+    standing: Standing
+    # None while it is not final.
+    score: float | None
+
+
+@dataclass
+class Exported:
+    """What was written last time, kept in exports/ASSIGNMENT/.exported.json."""
+
+    text: str = ""
+    # By the account that the work came from, since accounts can later turn out to be one person or two.
+    scores: dict[str, float | None] = field(default_factory=dict)
 
 
 def export(
-    course: Course,
-    assignment: str,
-    masters: list[Master],
-    everyone: list[Standing],
-    sheet: Sheet | None,
-    automatic_only: bool,
-) -> tuple[Path, list[str]]:
-    """Returns the folder, and what could not go into the sheet."""
-    folder, items = course.root / "exports" / assignment, items_of(masters)
+    course: Course, roll: Roll, masters: list[Master], everyone: list[Standing], automatic_only: bool
+) -> list[str]:
+    """Returns what the instructor should know, and do next."""
+    folder, items = course.root / "exports" / roll.assignment, items_of(masters)
     most = sum(item.points for item in items if item.automatic or not automatic_only)
-    # The mark lets Excel know that the names are UTF-8.
-    write_whole(folder / "grades.csv", "\ufeff" + csv_text(_grade_rows(items, everyone, most, automatic_only)))
-    write_whole(folder / "report.html", class_report(assignment, items, everyone))
-    _write_feedback_zip(course, assignment, masters, [standing for standing in everyone if standing.submitted], folder)
-    remarks = []
-    if sheet:
-        scores = {
-            standing.student: exported_score(standing, automatic_only) for standing in everyone if standing.submitted
-        }
-        remarks = sheet.fill(scores, most, {standing.student: standing.origin for standing in everyone})
-        write_whole(folder / f"{sheet.platform.lower()}.csv", sheet.table.to_bytes())
-    return folder, remarks
+    submitted = [standing for standing in everyone if standing.submitted]
+    grades = _grades(roll, submitted, automatic_only)
+    remarks = _keep_if_edited(folder, roll.assignment)
+    text = csv_text(_grade_rows(roll, items, grades, most))
+    write_whole(folder / "grades.csv", BYTE_ORDER_MARK + text)
+    scores = {grade.person: grade.score for grade in grades if grade.person and grade.standing.submitted}
+    write_whole(folder / ".exported.json", json.dumps(to_stored(Exported(text, _by_account(roll, scores)))))
+    _write_course_sheet(course, roll.people)
+    if strangers := unmatched_extensions(course, roll):
+        remarks.append(
+            f"The extension for {some_of(strangers)} fits no one student, so it does not count yet. "
+            "Give it again with an id from grades.csv."
+        )
+    return remarks + write_uploads(course, roll, masters, submitted, scores, most)
 
 
-def _grade_rows(items: list[Item], everyone: list[Standing], most: float, automatic_only: bool) -> list[list[Any]]:
+def _grades(roll: Roll, submitted: list[Standing], automatic_only: bool) -> list[Grade]:
+    grades = []
+    for standing in submitted:
+        student, score = standing.student, standing.final_score(automatic_only)
+        if not (owners := roll.owners(student)):
+            grades.append(Grade(student, None, standing, score))
+        for person in owners:
+            others = [other for other in roll.work_of(person) if other != student]
+            if others and student not in roll.work_of(person):
+                continue
+            grades.append(Grade(roll.id_beside(person, student), person, standing, None if others else score))
+    with_work = {grade.person for grade in grades}
+    absent = [person for person in roll.absent() if person not in with_work]
+    grades += [Grade(person.id, person, Standing(person.id, person.name), None) for person in absent]
+    return sorted(grades, key=lambda grade: grade.id)
+
+
+def _by_account(roll: Roll, scores: dict[Person, float | None]) -> dict[str, float | None]:
+    accounts = [account.id for student in roll.submitters for account in roll.accounts(student)]
+    return {account: scores.get(roll.people.by_account[account]) for account in accounts}
+
+
+def _rounded(number: float | None) -> float | None:
+    return None if number is None else round(float(number), 2)
+
+
+def _grade_rows(roll: Roll, items: list[Item], grades: list[Grade], most: float) -> list[list[Any]]:
     several = len({item.notebook for item in items}) > 1
     titles = [f"{item.notebook}/{item.key}" if several else item.key for item in items]
-    rows: list[list[Any]] = [
-        ["student_id", "name", "status", "score", "max_score", "automatic", "late_penalty", *titles, "notes"]
-    ]
-    for standing in everyone:
-        numbers = [exported_score(standing, automatic_only), most, exported_score(standing, True)]
-        numbers += (
-            [standing.penalty, *(mark.score for mark in standing.marks)]
-            if standing.has_score
-            else [None] * (len(items) + 1)
-        )
-        cells = [None if number is None else round(float(number), 2) for number in numbers]
+    totals = ["score", "max_score", "automatic", "late_penalty"]
+    rows: list[list[Any]] = [["student_id", "name", "status", *totals, *titles, "notes", "email", "group"]]
+    for grade in grades:
+        standing = grade.standing
+        parts: list[float | None] = [None] * (len(items) + 2)
+        if standing.has_score:
+            parts = [standing.automatic_score, standing.penalty, *(mark.score for mark in standing.marks)]
+        numbers = map(_rounded, [grade.score, most, *parts])
         waiting = ["Still to be marked."] if standing.has_score and not standing.is_final else []
-        rows.append([standing.student, standing.name, standing.status, *cells, " ".join(standing.notes + waiting)])
+        name, email = (grade.person.name, grade.person.email) if grade.person else (standing.name, "")
+        group = roll.group(standing.student) if standing.status != MISSING else ""
+        rows.append([grade.id, name, standing.status, *numbers, " ".join(standing.notes + waiting), email, group])
     return rows
 
 
-def _write_feedback_zip(
-    course: Course, assignment: str, masters: list[Master], submitters: list[Standing], folder: Path
-) -> None:
-    members = {
-        (standing.origin.feedback_prefix if standing.origin else f"{standing.student}_") + f"{master.name}.html": (
-            page_path(course, assignment, standing.student, master.name)
-        )
-        for standing in submitters
-        for master in masters
-    }
-    path, comment = (
-        folder / "feedback.zip",
-        digest(list(members), [stamp(standing) for standing in submitters]).encode(),
-    )
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            if archive.comment == comment:
-                return
-    # Stored, not deflated: the pages are mostly pictures.
-    with replacing(path) as partial, zipfile.ZipFile(partial, "w", strict_timestamps=False) as archive:
-        archive.comment = comment
-        for name, page in members.items():
-            archive.write(page, name)
+def _cells_by_id(text: str) -> dict[str, dict[str, str]]:
+    """Of a grades.csv, also after a spreadsheet has saved it again."""
+
+    def find_header(rows: list[list[str]]) -> int | None:
+        return next((number for number, row in enumerate(rows) if "student id" in map(plain, row)), None)
+
+    table = parse_table(text, find_header)
+    if table is None:
+        return {}
+    rows = [dict(zip(table.titles, row, strict=False)) for row in table.rows[table.header + 1 :]]
+    return {row["student id"]: row for row in rows if row.get("student id")}
+
+
+def _load_exported(folder: Path) -> Exported | None:
+    path = folder / ".exported.json"
+    return from_stored(json.loads(path.read_bytes()), Exported) if path.exists() else None
+
+
+def _keep_if_edited(folder: Path, assignment: str) -> list[str]:
+    """Nothing is read from grades.csv, so whatever was typed into it would be lost."""
+    path, exported = folder / "grades.csv", _load_exported(folder)
+    if not path.exists():
+        return []
+    text = path.read_bytes().decode("utf-8-sig", "replace")
+    now = _cells_by_id(text)
+    if exported is None:
+        # Format 1 kept no copy to compare with, but it gave no score while anything was still to be marked.
+        edited = [name for name, row in now.items() if "to be marked" in row.get("notes", "") and _is_filled(row)]
+    else:
+        before = _cells_by_id(exported.text)
+        edited = [name for name, row in now.items() if _has_typing(row, before.get(name, {}))]
+    if not edited and (now or not text.strip()):
+        return []
+    names = (f"grades-edited-{number}.csv" for number in itertools.count(1))
+    kept = next(name for name in names if not (folder / name).exists())
+    path.rename(folder / kept)
+    rows = f" (in the rows of {some_of(edited)})" if edited else ""
+    return [
+        f"What you typed into grades.csv{rows} does not count; your copy is now {kept}. Marks go into marking.html "
+        f"or marks.csv; take them in with `ficourse grade {assignment} --marks FILE`."
+    ]
+
+
+def _is_filled(row: dict[str, str]) -> bool:
+    return all(text for title, text in row.items() if title not in ("name", "score"))
+
+
+def _has_typing(row: dict[str, str], before: dict[str, str]) -> bool:
+    def value(text: str) -> float | str:
+        number = parse_number(text)
+        return text.strip() if number is None else number
+
+    return any(value(text) != value(before.get(title, "")) for title, text in row.items())
+
+
+def _write_course_sheet(course: Course, people: People) -> None:
+    """Each assignment's column is as it was last exported."""
+    columns = {name: _last_scores(course.root / "exports" / name, people) for name in course.assignments()}
+    rows: list[list[Any]] = [["student_id", "name", "email", "login", *columns]]
+    for person in sorted(people.everyone, key=lambda person: person.id):
+        login = next((login for account in person.accounts for login in account.logins), "")
+        scores = [_rounded(column.get(person)) for column in columns.values()]
+        rows.append([person.id, person.name, person.email, login, *scores])
+    write_whole(course.root / "exports" / "course.csv", BYTE_ORDER_MARK + csv_text(rows))
+
+
+def _last_scores(folder: Path, people: People) -> dict[Person | None, float | None]:
+    if exported := _load_exported(folder):
+        return {people.by_account.get(account): score for account, score in exported.scores.items()}
+    # Format 1 left only grades.csv.
+    rows = _cells_by_id(read_text(folder / "grades.csv")) if (folder / "grades.csv").exists() else {}
+    scores = {student: parse_number(row.get("score", "")) for student, row in rows.items()}
+    return {people.by_student.get(student): score for student, score in scores.items() if score is not None}

@@ -1,0 +1,53 @@
+"""A list of people from anywhere: a registrar's, a platform's, or Canvas's export of a group set."""
+
+from ..errors import CourseError
+from ..files import Table, plain
+from ..gradebook.people import CLASS_LIST, Account
+from .origins import CANVAS, Listed
+from .sheets import HEADER_WITHIN, cell, column_of, whole_number
+
+CANVAS_ID = "canvas user id"
+LOGINS = (
+    *("username", "user name", "login", "login id", "benutzername", "sis login id"),
+    *("id", "student id", "user id", "sis user id", "id number", "orgdefinedid", "matrikelnummer"),
+)
+EMAILS = ("email", "e-mail", "email address", "e-mail address", "e-mail-adresse")
+NAMES = ("name", "full name", "student")
+LAST_NAMES = ("last name", "lastname", "surname", "family name", "nachname")
+FIRST_NAMES = ("first name", "firstname", "given name", "vorname")
+GROUPS = ("group name", "group", "team", "gruppe")
+
+
+def find_header(rows: list[list[str]]) -> int | None:
+    for number, row in enumerate(rows[:HEADER_WITHIN]):
+        titles = set(map(plain, row))
+        names_groups = not titles.isdisjoint(NAMES) and not titles.isdisjoint(GROUPS)
+        if names_groups or not titles.isdisjoint((CANVAS_ID, *LOGINS, *EMAILS)):
+            return number
+    return None
+
+
+def read_list(table: Table) -> list[Listed]:
+    listed: dict[str, Listed] = {}
+    for cells in table.rows[table.header + 1 :]:
+        line = _line(table.titles, cells)
+        if line.account.key and listed.setdefault(line.account.id, line) != line:
+            raise CourseError(f"{line.account.key} has two rows that differ; remove one")
+    if not listed:
+        raise CourseError("it lists no student")
+    return list(listed.values())
+
+
+def _line(titles: list[str], cells: list[str]) -> Listed:
+    def value(*wanted: str) -> str:
+        return cell(cells, column_of(titles, *wanted))
+
+    name = ", ".join(filter(None, (value(*LAST_NAMES), value(*FIRST_NAMES)))) or value(*NAMES)
+    # Brightspace puts # before each id.
+    logins = [value(title).removeprefix("#") for title in LOGINS if value(title).removeprefix("#")]
+    email = value(*EMAILS)
+    if value(CANVAS_ID):
+        account = Account(CANVAS, whole_number(value(CANVAS_ID)), name, email, logins)
+    else:
+        account = Account(CLASS_LIST, logins[0] if logins else email or name, name, email, logins)
+    return Listed(account, value(*GROUPS))

@@ -1,0 +1,186 @@
+"""What goes back to the platform: its sheet with our grades, and the feedback under names that it takes."""
+
+import functools
+import io
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+from ..course import Course
+from ..engine.model import Master
+from ..files import digest, replacing, write_whole
+from ..gradebook.people import Person
+from ..gradebook.standings import Standing
+from ..lms import canvas, moodle
+from ..lms.importing import some_of
+from ..lms.origins import CANVAS, MOODLE, Origin, imports_folder
+from ..lms.roll import Roll
+from ..lms.sheets import Sheet
+from .feedback import feedback_notebook, page_path, stamp
+
+# By its name in the zip, how to get a file's content.
+Files = dict[str, Callable[[], bytes]]
+
+NEXT_STEPS = {
+    CANVAS: "On Canvas, import canvas.csv in Grades. It holds only this assignment, and only final scores.",
+    MOODLE: (
+        "On Moodle, upload moodle.csv first and feedback.zip second, or Moodle skips the rows as out of date. "
+        "For a regrade, download the worksheet again and give it with --sheet; or, when you upload, "
+        'tick "Allow updating records that have been modified more recently".'
+    ),
+}
+
+
+def write_uploads(
+    course: Course,
+    roll: Roll,
+    masters: list[Master],
+    submitted: list[Standing],
+    scores: dict[Person, float | None],
+    most: float,
+) -> list[str]:
+    folder = course.root / "exports" / roll.assignment
+    platforms = {origin.platform for origin in roll.origins.values()}
+    files: Files = {}
+    left_out = []
+    for standing in submitted:
+        feedback = _Feedback(course, roll, masters, standing)
+        own = feedback.for_canvas() if CANVAS in platforms else feedback.as_pages()
+        files |= own
+        if not own:
+            left_out.append(standing.student)
+    _write_zip(folder / "feedback.zip", files, digest(list(files), [stamp(standing) for standing in submitted]))
+    remarks = _write_sheet(folder, roll, roll.sheet, scores, most) if roll.sheet else []
+    if left_out:
+        remarks.append(
+            f"feedback.zip has nothing for {some_of(left_out)}: the platform has no file of theirs to attach it to. "
+            "Send them their pages from feedback/."
+        )
+    if roll.sheet:
+        remarks += [*_possible_groups(roll), NEXT_STEPS[roll.sheet.platform]]
+    return remarks
+
+
+def _write_sheet(folder: Path, roll: Roll, sheet: Sheet, scores: dict[Person, float | None], most: float) -> list[str]:
+    rows = {person: roll.row_of(person) for person in scores}
+    filled, remarks = sheet.fill({row.account.key: scores[person] for person, row in rows.items() if row}, most)
+    table = canvas.upload(sheet, filled) if sheet.platform == CANVAS else sheet.whole_with(filled)
+    write_whole(folder / f"{sheet.platform.lower()}.csv", table.to_bytes())
+    maximum = max(row.maximum or 0 for row in sheet.rows.values())
+    scale = f"{maximum:g}" if maximum else f"{most:g}, since it states no maximum"
+    lines = [f"The sheet's column {sheet.column_title!r} is filled in out of {scale}.", *remarks]
+    if strangers := [person.id for person, row in rows.items() if row is None]:
+        lines.append(f"The sheet has no row for {some_of(strangers)}.")
+    if drafts := [row.account.name or key for key, row in sheet.rows.items() if row.is_draft and key in filled]:
+        lines.append(f"Moodle has only a draft from {some_of(drafts)}. It was graded like submitted work.")
+    return lines
+
+
+def _possible_groups(roll: Roll) -> list[str]:
+    """Canvas's gradebook does not say who is in a group. A file under another name than its owner's hints at it."""
+    labels = [
+        origin.name
+        for student, origin in roll.origins.items()
+        if origin.platform == CANVAS and origin.name and not origin.group
+        for row in map(roll.row_of, roll.owners(student))
+        if row and not canvas.is_name_of(origin.name, row.account.name)
+    ]
+    if not labels or not roll.absent():
+        return []
+    return [
+        f"The sheet has other names than {some_of(labels)}. If these are groups, only one member of each has the "
+        "grade: export the group set from Canvas's People page, and give it with --groups."
+    ]
+
+
+class _Feedback:
+    """One submission's files in feedback.zip."""
+
+    def __init__(self, course: Course, roll: Roll, masters: list[Master], standing: Standing) -> None:
+        self.course, self.roll, self.masters, self.standing = course, roll, masters, standing
+        self.origin = roll.origins.get(standing.student, Origin("", "", ""))
+
+    def as_pages(self) -> Files:
+        prefixes = self._prefixes()
+        return {
+            f"{prefix}{master.name}.html": functools.partial(self._page, master)
+            for prefix in prefixes
+            for master in self.masters
+        }
+
+    def _prefixes(self) -> list[str]:
+        origin, sheet, student = self.origin, self.roll.sheet, self.standing.student
+        if origin.platform == MOODLE:
+            # Moodle hands a group's folder to every member, but has no way to reach those who are in no group.
+            return [origin.feedback_prefix] if origin.key else []
+        owners = self.roll.owners(student)
+        rows = [row for row in map(self.roll.row_of, owners) if row]
+        if sheet and sheet.platform == MOODLE and rows:
+            # Where there are groups, Moodle would take the participant's number for a group's.
+            return [] if sheet.has_groups else [moodle.feedback_prefix(row) for row in rows]
+        if origin.group:
+            return [f"{person.id}_" for person in owners]
+        return [origin.feedback_prefix or f"{student}_"]
+
+    def for_canvas(self) -> Files:
+        """Canvas attaches a file under the name of one that was handed in, so it must be of the kind of that name."""
+        names = self._attachments()
+        free = [name for name in names if name.lower().endswith(".ipynb")]
+        free = free or [name for name in names if name.lower().endswith(".json")]
+        zips = [name for name in names if name.lower().endswith(".zip")]
+        pages = [name for name in names if name.lower().endswith(".html")]
+        files: Files = {}
+        if len(free) < len(self.masters) and zips:
+            files[zips[-1]] = self._zip
+        elif free:
+            pairs = self._pair(free)
+            files = {name: functools.partial(self._notebook, master) for name, master in pairs.items()}
+        elif pages:
+            files = {name: functools.partial(self._page, master) for name, master in self._pair(pages).items()}
+        return {canvas.feedback_name(self.origin, name): content for name, content in files.items()}
+
+    def _pair(self, names: list[str]) -> dict[str, Master]:
+        """Each notebook goes to the latest file that is named for it, or else to one that is left over."""
+        pairs: dict[str, Master] = {}
+        for master in sorted(self.masters, key=lambda master: len(master.name), reverse=True):
+            if fitting := [name for name in names if master.name.lower() in name.lower() and name not in pairs]:
+                pairs[fitting[-1]] = master
+        left_over = [name for name in reversed(names) if name not in pairs]
+        unpaired = [master for master in self.masters if master not in pairs.values()]
+        return pairs | dict(zip(left_over, unpaired, strict=False))
+
+    def _attachments(self) -> list[str]:
+        origin = self.origin
+        if origin.platform != CANVAS or not origin.order:
+            return []
+        if origin.attachments:
+            return list(origin.attachments.values())
+        # Format 1 kept the ids of one file only, so which file they belong to is known only if there is no other.
+        version = imports_folder(self.course, self.roll.assignment) / self.standing.student / origin.current
+        files = list(version.glob("*"))
+        return [origin.feedback_prefix + files[0].name] if len(files) == 1 else []
+
+    def _page(self, master: Master) -> bytes:
+        return page_path(self.course, self.roll.assignment, self.standing.student, master.name).read_bytes()
+
+    def _notebook(self, master: Master) -> bytes:
+        return feedback_notebook(self.course, self.roll.assignment, master, self.standing).encode()
+
+    def _zip(self) -> bytes:
+        with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+            for master in self.masters:
+                archive.writestr(f"{master.name}.html", self._page(master))
+                archive.writestr(f"{master.name}.ipynb", self._notebook(master))
+        return content.getvalue()
+
+
+def _write_zip(path: Path, files: Files, fingerprint: str) -> None:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if archive.comment == fingerprint.encode():
+                return
+    # Stored, not deflated: the feedback is mostly pictures.
+    with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+        archive.comment = fingerprint.encode()
+        for name, content in files.items():
+            archive.writestr(name, content())

@@ -1,0 +1,357 @@
+"""Downloads and sheets go in, and each person ends with their own latest work. Nothing is graded here."""
+
+import itertools
+import json
+import os
+import random
+import shutil
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+import pytest
+from nbgrader.coursedir import CourseDirectory
+from traitlets.config import Config
+
+import platforms
+from ficourse.commands.extend import extend
+from ficourse.course import Course
+from ficourse.errors import CourseError
+from ficourse.files import folder_digest
+from ficourse.gradebook.lateness import unmatched_extensions, work_out_lateness
+from ficourse.lms import downloads
+from ficourse.lms.importing import ImportOptions, import_class
+from ficourse.lms.roll import load_roll
+from platforms import Canvas, Moodle, Student, blackboard_name, brightspace_name, moodle_name, write_csv, write_zip
+from support import CARS, KREMS
+
+pytestmark = pytest.mark.slow
+NB = f"{CARS}.ipynb"
+CLASSES = int(os.environ.get("FICOURSE_SEEDED_CLASSES", 4))
+FIRST = Student(501, "First", "Sample", "first_one")
+SECOND = Student(502, "Second", "Sample", "one")
+MARCH = datetime(2027, 3, 1, 10)
+
+
+class Importer:
+    def __init__(self, root):
+        self.root = root
+        config = Config({"Grading": {"timezone": "Europe/Vienna"}})
+        self.course = Course(config, CourseDirectory(root=str(root)))
+        self.numbers = itertools.count()
+
+    def take(self, members=None, sheet=None, groups=None, lesson=CARS, dates=None, **options):
+        def scratch(ending):
+            return self.root.parent / f"given-{next(self.numbers)}.{ending}"
+
+        download = members and write_zip(scratch("zip"), members, dates)
+        sheet, groups = (rows and write_csv(scratch("csv"), rows) for rows in (sheet, groups))
+        return import_class(self.course, lesson, ImportOptions(download, sheet, groups=groups, **options))
+
+    def refusal(self, *arguments, **options):
+        """The message, once it is shown that nothing was written."""
+        before = folder_digest(self.root)
+        with pytest.raises(CourseError) as error:
+            self.take(*arguments, **options)
+        assert folder_digest(self.root) == before
+        return str(error.value)
+
+    def work(self, who, lesson=CARS):
+        folder = self.course.folder("submitted", lesson, load_roll(self.course, lesson).find(who))
+        return [path.read_text() for path in sorted(folder.rglob("*.ipynb"))]
+
+    def set_due_date(self, text, lesson=CARS):
+        with self.course.gradebook() as gradebook:
+            gradebook.update_or_create_assignment(lesson, duedate=datetime.fromisoformat(text))
+
+    def lateness(self, who):
+        roll = load_roll(self.course, CARS)
+        return work_out_lateness(self.course, roll, {roll.find(who): {CARS: 27}})[roll.find(who)]
+
+
+@pytest.fixture(scope="module")
+def new_importer(tmp_path_factory):
+    empty = tmp_path_factory.mktemp("empty")
+    for lesson in (CARS, KREMS):
+        (empty / "source" / lesson).mkdir(parents=True)
+        (empty / "source" / lesson / f"{lesson}.ipynb").write_text("{}")
+    with Importer(empty).course.gradebook():
+        pass
+    return lambda: Importer(shutil.copytree(empty, tmp_path_factory.mktemp("importing") / "course"))
+
+
+@pytest.fixture
+def importer(new_importer):
+    return new_importer()
+
+
+def made_up_class(rng, with_groups):
+    firsts, lasts = ["Sample", "Ümläut", "名前", "Two Words", "No2"], ["Case", "O'Dash-Quote", "Ácçent", "under_score"]
+    logins = rng.sample(["_".join(parts) for size in (1, 2) for parts in itertools.product(["s", "101", "a", "b"], repeat=size)], 7)  # fmt: skip
+    groups = rng.choice([["Team 1", "Team 2", "Team 3"], ["team_1", "team_2", "a_1_2"]]) if with_groups else [""]
+    numbers = rng.sample(range(1, 13), len(logins))
+    return [
+        Student(number, rng.choice(firsts), rng.choice(lasts), login, rng.choice(groups))
+        for number, login in zip(numbers, logins, strict=True)
+    ]
+
+
+def group_id(student):
+    """Small, so that it is some participant's number too."""
+    return sum(student.group.encode()) % 11 + 1
+
+
+def member_name(platform, student, attempt, serial, file, title):
+    time = MARCH + timedelta(hours=5 * attempt)
+    return {
+        "canvas": platforms.canvas_name(student, serial, file.replace(".", f"-{attempt}.") if attempt else file),
+        "moodle": moodle_name(student, file, group_id=group_id(student)),
+        "blackboard": blackboard_name(student, time, file, title),
+        "brightspace": brightspace_name(student, time, file),
+        "ilias": platforms.ilias_name(student, file, late=attempt > 0),
+        "folder": f"class/{student.login}/{file}",
+    }[platform]
+
+
+@pytest.mark.parametrize("platform", ["canvas", "moodle", "blackboard", "brightspace", "ilias", "folder"])
+def test_each_person_ends_with_their_own_latest_work_or_the_import_stops(new_importer, platform):
+    stops = imports = 0
+    for seed in range(CLASSES):
+        rng, importer = random.Random(f"{platform}{seed}"), new_importer()
+        with_groups = platform in ("canvas", "moodle") and seed % 2
+        students, title = made_up_class(rng, with_groups), rng.choice(["Lab 2", "Lab_2", "a"])
+        lists = {"sheet": platforms.class_list(students)}
+        if platform == "canvas":
+            lists = {"sheet": Canvas(students).export(), "column": "Krems"}
+            lists["groups"] = platforms.group_set(students) if with_groups else None
+        if platform == "moodle":
+            lists = {"sheet": Moodle(students, {s.group: group_id(s) for s in students if s.group}).export()}
+
+        hand_ins, latest = [], {}
+        for attempt, student in itertools.product((0, 1), rng.sample(students, 5)):
+            owner = student.group or student.number
+            if latest.get(owner) != f"{owner} {attempt}" and (not attempt or rng.random() < 0.6):
+                file = NB if platform != "canvas" or owner != 3 else f"12_{NB}"
+                latest[owner] = f"{owner} {attempt}"
+                hand_ins.append(
+                    (member_name(platform, student, attempt, 900 + len(hand_ins), file, title), owner, attempt)
+                )
+
+        # A plain folder has no dates, so there the later import is the later work.
+        downloads_made = [[one for one in hand_ins if one[2] == attempt] for attempt in (0, 1)]
+        parts = []
+        for download in filter(None, downloads_made):
+            size = rng.choice([1, 2, len(download)])
+            parts += [download[start : start + size] for start in range(0, len(download), size)]
+        if platform != "folder":
+            rng.shuffle(parts)
+        lists_come_with = rng.randrange(len(parts) + 1)
+        for number, part in enumerate([*parts, rng.choice(parts)]):
+            members = {name: f"{owner} {attempt}" for name, owner, attempt in part}
+            dates = {name: MARCH + timedelta(hours=attempt) for name, _, attempt in part}
+            before = folder_digest(importer.root)
+            imports += 1
+            try:
+                importer.take(members, dates=dates, **(lists if number == lists_come_with else {}))
+            except CourseError as error:
+                stops += 1
+                assert folder_digest(importer.root) == before and " --" in str(error), (seed, error)
+                importer.take(members, dates=dates, **lists, title=title)
+
+        roll = load_roll(importer.course, CARS)
+        for student in students:
+            is_named_by_number = platform in ("brightspace", "ilias")
+            people = roll.people.by_account.get(f"{downloads._named(platform)}:{student.number}")
+            people = (
+                [people]
+                if is_named_by_number
+                else roll.called(student.login if platform != "moodle" else student.email)
+            )
+            if platform == "canvas":
+                people = [roll.people.by_account[f"Canvas:{student.number}"]]
+            folders = [importer.course.folder("submitted", CARS, name) for name in roll.work_of(people[0])]
+            held = {path.read_text() for folder in folders for path in folder.rglob("*.ipynb")}
+            assert held == {latest.get(student.group or student.number)} - {None}, (seed, student)
+        assert len(roll.submitters) == len(latest) and all(map(roll.owners, roll.submitters)), seed
+    print(f"{platform}: {CLASSES} classes, {imports} imports, {stops} stopped")
+    assert stops < imports / 2
+
+
+def test_the_same_name_means_the_same_person_in_a_later_part(importer):
+    importer.take({blackboard_name(student, MARCH, NB): student.login for student in (FIRST, SECOND)})
+    importer.take({blackboard_name(FIRST, MARCH + timedelta(1), NB): "again"})
+    assert (importer.work("first_one"), importer.work("one")) == (["again"], ["one"])
+
+
+def test_one_moodle_student_is_one_student_in_both_lessons(importer):
+    importer.take({moodle_name(FIRST, NB): "cars"}, Moodle([FIRST, SECOND]).export())
+    again = replace(FIRST, number=733)
+    roll = importer.take({moodle_name(again, "x.ipynb"): "weather"}, lesson=KREMS)
+    assert roll.submitters == ["First_Sample_501"] and roll.missing() == ["Second_Sample_502"]
+    for who in ("First_Sample_501", "FIRST_ONE@example.org", "Sample, First", "first sample", "733"):
+        assert importer.work(who, KREMS) == ["weather"]
+    with importer.course.gradebook() as gradebook:
+        student = gradebook.find_student("First_Sample_501")
+        assert (student.first_name, student.last_name, student.email) == ("First", "Sample", FIRST.email)
+
+
+def test_namesakes_who_were_taken_for_one_are_parted_by_their_addresses(importer):
+    namesake = replace(FIRST, number=733, login="namesake")
+    importer.take({moodle_name(FIRST, NB): "first"}, Moodle([FIRST]).export())
+    importer.take({moodle_name(namesake, "x.ipynb"): "namesake"}, lesson=KREMS)
+    again = replace(FIRST, number=734)
+    importer.take({moodle_name(again, "x.ipynb"): "first"}, Moodle([namesake, again]).export(), lesson=KREMS)
+    assert (importer.work(FIRST.email, KREMS), importer.work(namesake.email, KREMS)) == (["first"], ["namesake"])
+    with pytest.raises(CourseError, match="use one of these ids"):
+        importer.work("First Sample")
+    assert "one of these ids" in importer.refusal({"First Sample.ipynb": "whose?"})
+
+
+def test_a_moodle_group_is_never_taken_for_the_participant_of_its_number(importer):
+    students = [
+        replace(FIRST, group="Team A"),
+        replace(SECOND, group="Team A"),
+        Student(7, "Other", "Team", "other", "Team B"),
+    ]
+    importer.take({moodle_name(students[0], NB, group_id=7): "team"})
+    assert "fits neither" in importer.refusal(sheet=Moodle([replace(students[2], last="Sample")]).export())
+    roll = importer.take(sheet=Moodle(students, {"Team A": 7}).export())
+    assert [importer.work(student.email) for student in students] == [["team"], ["team"], []]
+    assert roll.missing() == ["Other_Team_7"] and len(roll.people.everyone) == 3
+
+
+def test_work_that_came_by_mail_replaces_the_platforms_and_keeps_its_way_back(importer):
+    name = platforms.canvas_name(FIRST, 900, NB)
+    importer.take({name: "broken"}, Canvas([FIRST, SECOND]).export(), column="Krems")
+    importer.take({"first_one.ipynb": "mended", "Second Sample/x.ipynb": "mailed"})
+    roll = importer.take({name: "broken"})
+    assert (importer.work("501"), importer.work("502")) == (["mended"], ["mailed"])
+    assert roll.origins["samplefirst_501"].attachments == {NB: name}
+
+
+def test_an_old_download_goes_back_only_when_asked_and_every_version_is_kept(importer, caplog):
+    name = moodle_name(FIRST, NB)
+    importer.take({name: "first"})
+    (importer.root / "submitted/First_Sample_501" / CARS / NB).write_text("mended by hand")
+    importer.take({name: "second", moodle_name(FIRST, "timestamp.txt"): "2000-01-01"})
+    importer.take({name: "first"})
+    assert importer.work("501") == ["second"] and not list(importer.root.glob("submitted/*/*/timestamp.txt"))
+    assert {path.read_text() for path in importer.root.glob("imports/*/*/*/*.ipynb")} == {
+        "first",
+        "mended by hand",
+        "second",
+    }
+    importer.take({name: "first"}, replace=True)
+    assert importer.work("501") == ["first"]
+
+
+def test_a_download_of_another_assignment_or_term_is_refused(importer):
+    assert f"named for {KREMS}" in importer.refusal({f"a/{KREMS}.ipynb": "{}"})
+    importer.take({blackboard_name(SECOND, MARCH, NB): "this year"})
+    next_year = {blackboard_name(FIRST, MARCH.replace(year=2028), NB): "next year"}
+    assert "new term" in importer.refusal(next_year)
+    importer.take(next_year, anyway=True)
+    importer.set_due_date("2027-03-01 23:00")
+    assert "last term's" in importer.lateness("first_one").doubts[0]
+
+
+def test_bad_input_gets_one_message_and_changes_nothing(importer, tmp_path, monkeypatch):
+    importer.take({moodle_name(FIRST, NB): "kept"})
+    assert "this class's sheet" in importer.refusal(sheet=Moodle([SECOND]).export())
+    assert "neither a Canvas" in importer.refusal({"a.ipynb": "{}"}, sheet=[["just", "words"]])
+    assert "names no group" in importer.refusal(groups=platforms.class_list([FIRST]))
+    assert "No submission was found" in importer.refusal({"readme.txt": "x"})
+    assert "No submission as Canvas" in importer.refusal({"a.ipynb": "{}"}, platform="canvas")
+    monkeypatch.setattr(downloads, "MAX_DOWNLOAD_MB", 1)
+    assert "past the limit" in importer.refusal({"a.ipynb": bytes(2**21)})
+    whole = write_zip(tmp_path / "whole.zip", {"a.ipynb": "sound", "b.ipynb": "damaged"}).read_bytes()
+    (tmp_path / "damaged.zip").write_bytes(whole.replace(b"damaged", b"DAMAGED"))
+    (tmp_path / "cut.zip").write_bytes(whole[:50])
+    for name, message in {
+        "damaged.zip": "cannot be unpacked",
+        "cut.zip": "not a whole zip",
+        "no.zip": "does not exist",
+    }.items():
+        with pytest.raises(CourseError, match=message):
+            import_class(importer.course, CARS, ImportOptions(tmp_path / name))
+    assert importer.course.submitters(CARS) == ["First_Sample_501"]
+
+
+def test_a_student_who_was_imported_by_mistake_can_be_taken_back(importer):
+    importer.take({"stays.ipynb": "{}", "syllabus.pdf": "x"})
+    shutil.rmtree(importer.root / "submitted/syllabus")
+    shutil.rmtree(importer.root / "imports" / CARS / "syllabus")
+    with importer.course.gradebook() as gradebook:
+        gradebook.remove_student("syllabus")
+    assert [person.id for person in importer.take().people.everyone] == ["stays"]
+
+
+def test_an_extension_is_in_the_courses_days_and_can_come_before_the_work(importer):
+    importer.set_due_date("2027-10-28 21:59")
+    extend(importer.course, CARS, FIRST.email, 7, 0)
+    extend(importer.course, CARS, "misspelt", 1, 0)
+    moodle = Moodle([FIRST, SECOND])
+    moodle.times = {501: datetime(2027, 11, 4, 23, 30), 502: datetime(2027, 10, 29, 0, 59)}
+    roll = importer.take({moodle_name(student, NB): "{}" for student in (FIRST, SECOND)}, moodle.export())
+    assert (importer.lateness("501").seconds, importer.lateness("502").seconds) == (0, 3600)
+    assert unmatched_extensions(importer.course, roll) == ["misspelt"]
+    with pytest.raises(CourseError, match="did you mean Second_Sample_502"):
+        extend(importer.course, CARS, "Second", 1, 0)
+    extend(importer.course, CARS, "misspelt", 0, 0)
+    extend(importer.course, CARS, "First Sample", 0, 0)
+    assert importer.lateness("501").seconds > 7 * 86000 and unmatched_extensions(importer.course, roll) == []
+
+
+@pytest.mark.parametrize("text", ["2027-03-02 00:59", "\ufeff2027-03-01 18:59 -0500\r\n", "2027-03-02 00:59 CET"])
+def test_a_time_that_the_instructor_supplies_is_never_overwritten(importer, text):
+    importer.set_due_date("2027-03-01 22:59")
+    moodle = Moodle([FIRST])
+    moodle.times = {501: datetime(2027, 3, 5)}
+    importer.take({moodle_name(FIRST, NB): "first"})
+    path = importer.root / "submitted/First_Sample_501" / CARS / "timestamp.txt"
+    path.write_bytes(text.encode())
+    importer.take({moodle_name(FIRST, NB): "second"}, moodle.export())
+    assert importer.lateness("501").seconds == 3600 and path.read_bytes() == text.encode()
+
+
+def write_format_1(importer, lesson, student, sheet, **origin):
+    """As 82e97a6 left it: an origin under the sheet's name, a version, and the platform's time in timestamp.txt."""
+    (importer.root / "old").mkdir()
+    (importer.root / "old" / f"{lesson}.ipynb").write_text(student)
+    version = f"0-{folder_digest(importer.root / 'old')[:12]}"
+    imports, submitted = importer.root / "imports" / lesson, importer.course.folder("submitted", lesson, student)
+    shutil.copytree(importer.root / "old", submitted)
+    (submitted / "timestamp.txt").write_text("2027-03-01 09:00:00 UTC")
+    shutil.move(importer.root / "old", imports / student / version)
+    origin |= {"platform": "Moodle", "late": False, "time": MARCH.isoformat(), "order": 0}
+    origins = {student: origin | {"current": version, "seen": [version]}}
+    (imports / "students.json").write_text(json.dumps(origins))
+    (imports / "sheet.json").write_text(json.dumps({"text": platforms.to_csv(sheet), "column": None}))
+    with importer.course.gradebook() as gradebook:
+        gradebook.add_student(student, last_name=origin["name"])
+
+
+def test_imports_of_format_1_open_with_each_person_once(importer):
+    team = [replace(FIRST, number=733, group="Team A"), replace(SECOND, number=7, group="Team B")]
+    prefix = moodle_name(FIRST, "")
+    write_format_1(
+        importer, CARS, "First_Sample_501", Moodle([FIRST]).export(), key="501", name=FIRST.name, feedback_prefix=prefix
+    )
+    prefix = moodle_name(team[0], "", group_id=7)
+    write_format_1(
+        importer,
+        KREMS,
+        "Team_A_7",
+        Moodle(team, {"Team A": 7}).export(),
+        key="7",
+        name=SECOND.name,
+        feedback_prefix=prefix,
+    )
+    for _ in ("as stored", "after a command has saved it"):
+        assert importer.work(FIRST.email) == ["First_Sample_501"]
+        assert (importer.work(FIRST.email, KREMS), importer.work(SECOND.email, KREMS)) == (["Team_A_7"], [])
+        roll = importer.take({moodle_name(FIRST, NB): "First_Sample_501"})
+        assert sorted(person.name for person in roll.people.everyone) == [FIRST.name, SECOND.name]
+    assert len(roll.origins["First_Sample_501"].seen) == 1
+    importer.set_due_date("2027-03-01 08:00")
+    assert importer.lateness("501").seconds == 3600
+    assert not (importer.course.folder("submitted", CARS, "First_Sample_501") / "timestamp.txt").exists()

@@ -1,0 +1,143 @@
+"""The platforms' sheets, as they export them and as people save them again."""
+
+import random
+from datetime import datetime
+
+import pytest
+
+from ficourse.deadlines import parse_written_time
+from ficourse.errors import CourseError
+from ficourse.files import parse_table
+from ficourse.lms import canvas, class_list
+from ficourse.lms.roll import parse_sheet
+from platforms import Canvas, Moodle, Student, to_csv
+from support import KREMS
+
+CLASS = [Student(101, "Plain", "Sample", "plain"), Student(102, "Ümläut", "Ácçent", "accent")]
+GERMAN = ["ID", "Vollständiger Name", "E-Mail-Adresse", "Status", "Bewertung", "Bestwertung", "Änderbar", "Zuletzt (A)", "Zuletzt (B)"]  # fmt: skip
+
+
+@pytest.mark.parametrize("platform", [Canvas, Moodle])
+def test_a_resaved_sheet_changes_only_in_its_grade(platform):
+    for seed in range(40):
+        rng, rows = random.Random(seed), platform(CLASS).export()
+        delimiter, comma = rng.choice([(",", False), (";", True), (";", False), ("\t", True)])
+        rows = [[text.replace(".00", ",00") if comma else text for text in row] for row in rows]
+        if platform is Moodle and seed % 2:
+            rows = [GERMAN, *([row[0].replace("Participant ", "Teilnehmer/in"), *row[1:]] for row in rows[1:])]
+        titles = rows[0] = [rng.choice([str.upper, str.lower, " {}".format])(title) for title in rows[0]]
+        graded = rows[-1]
+        rows.insert(rng.randrange(len(rows)), [""] * 7)
+        rows = rng.choice([[], [["Grades, spring"]]]) + rows
+        encoding = rng.choice(["utf-8", "utf-8-sig", "cp1252"])
+        style = {"delimiter": delimiter, "lineterminator": rng.choice(["\n", "\r\n"])}
+        sheet = parse_sheet(to_csv(rows, **style).encode(encoding).decode("utf-8", "surrogateescape"), KREMS)
+        filled, remarks = sheet.fill({"102": 15}, 30)
+        assert remarks == []
+        mark = "," if comma else "."
+        if platform is Moodle:
+            graded[4] = f"50{mark}00"
+            assert sheet.whole_with(filled).to_bytes() == to_csv(rows, **style).encode(encoding), seed
+        else:
+            possible = ["    Points Possible", "", "", "", f"10{mark}00"]
+            wanted = [[*titles[:4], titles[5]], possible, [*graded[:4], f"5{mark}00"]]
+            style["delimiter"] = ";" if delimiter == ";" else ","
+            assert canvas.upload(sheet, filled).to_bytes() == to_csv(wanted, **style).encode(encoding), seed
+
+
+@pytest.mark.parametrize(
+    ("titles", "column", "chosen"),
+    [
+        (["Quiz (5)", "Krems permutation (77)"], None, "Krems permutation (77)"),
+        (["Krems permutation draft (5)", "Krems permutation (77)"], None, "Krems permutation (77)"),
+        (["Lab (77)", "Current Score (2027)", "Unposted Final Score (2027)"], None, "Lab (77)"),
+        (["Lab 2 (77)", "Krems permutation Current Score (2027)"], None, "Lab 2 (77)"),
+        (["Lab 1 (2)", "Lab 2 (77)"], "lab 2", "Lab 2 (77)"),
+        (["Lab (1)", "Lab (2)"], "Lab (2)", "Lab (2)"),
+        (["Lab 1 (5)", "Lab 2 (77)"], None, None),
+        (["Current Score (2027)"], None, None),
+    ],
+)
+def test_canvas_column(titles, column, chosen):
+    text = to_csv([["Student", "ID", "Section", *titles], ["A, B", "7", "1"]])
+    if chosen:
+        assert parse_sheet(text, KREMS, column).column_title == chosen
+    else:
+        with pytest.raises(CourseError, match="--column"):
+            parse_sheet(text, KREMS, column)
+
+
+def test_canvas_with_split_names():
+    titles = ["LastName", "FirstName", "ID", "Integration ID", "Root Account", "Section"]
+    text = to_csv(
+        [[*titles, "Notes", "Lab (7)"], ["Points Possible", *[""] * 6, "60"], ["B", "A", "7", "", "x", "1", "n", ""]]
+    )
+    sheet = parse_sheet(text, KREMS)
+    assert sheet.rows["7"].account.name == "B, A"
+    rows = canvas.upload(sheet, sheet.fill({"7": 15}, 30)[0]).rows
+    assert (rows[0], rows[-1]) == ([*titles, "Lab (7)"], ["B", "A", "7", "", "x", "1", "30.00"])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            'ID,Status,Bewertung,Bestwertung,Änderbar,Zuletzt,Zuletzt\nTeilnehmer/in7,Entwurf,,"10,00",Nein,"Montag, 1. März 2027, 23:59",-',
+            {"name": "", "is_draft": True, "is_locked": True, "time": "2027-03-01T23:59:00", "maximum": 10},
+        ),
+        (
+            "Identifiant,Nom complet,Adresse,Statut,Groupe,Note,Note maximale,Modifiable,A,B\nParticipant7,A B,a@example.org,Remis,Équipe 1,,20,Oui,-,-",
+            {"name": "A B", "email": "a@example.org", "group": "Équipe 1", "is_locked": False, "time": ""},
+        ),
+        (
+            'Identifier,Full name,Status,Grade,Maximum Grade,Grade can be changed,Feedback comments\nParticipant 7,A B,Draft (not submitted),,10.00,No,"1,2"',
+            {"name": "A B", "is_draft": True, "is_locked": True},
+        ),
+    ],
+)
+def test_what_a_moodle_row_says(text, expected):
+    row = parse_sheet(text, KREMS).rows["7"]
+    found = vars(row) | vars(row.account)
+    assert {name: found[name] for name in expected} == expected
+
+
+def test_rows_that_are_not_filled_get_a_remark():
+    rows = [["Identifier", "Grade", "Maximum Grade", "Grade can be changed", "Feedback comments"]]
+    rows += [[f"Participant {key}", grade, "10", is_open, "1,2"] for key, grade, is_open in ((1, "", "No"), (2, "4", "Yes"), (3, "4", "Yes"))]  # fmt: skip
+    filled, remarks = parse_sheet(to_csv(rows), KREMS).fill({"1": 30, "2": None, "3": 15}, 30)
+    assert filled == {"3": ["Participant 3", "5.00", "10", "Yes", "1,2"]}
+    assert ["locked" in remarks[0], "no final score" in remarks[1], "had 4" in remarks[2]] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Last Name,First Name,Username,Student ID,Last Access,Availability\nB,A,ab12,1204411,,Yes\n",
+        "OrgDefinedId,Username,Last Name,First Name,Email,End-of-Line Indicator\n#1204411,#ab12,B,A,,#\n",
+        "Class of 2027\n\nNachname;Vorname;Login;Matrikelnummer\nB;A;ab12;1204411\n;;;\n",
+    ],
+)
+def test_a_class_list(text):
+    assert parse_sheet(text, KREMS) is None
+    (line,) = class_list.read_list(parse_table(text, class_list.find_header))
+    assert (line.account.name, line.account.logins) == ("B, A", ["ab12", "1204411"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Monday, 1 March 2027, 11:59 PM",
+        "Monday, March 1, 2027, 11:59 p.m.",
+        "Montag, 1. März 2027, 23:59",
+        "lundi 1 mars 2027, 23:59",
+        "lunes, 1 de marzo de 2027, 23:59",
+        "2027-03-01 23:59",
+    ],
+)
+def test_a_written_time(text):
+    assert parse_written_time(text) == datetime(2027, 3, 1, 23, 59).isoformat()
+
+
+@pytest.mark.parametrize("text", ["-", "", "01/03/2027 23:59", "31 February 2027, 10:00", "1 March 2027"])
+def test_an_unclear_time_is_not_guessed(text):
+    assert parse_written_time(text) == ""
