@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from browser import CHROMIUM, jupyter_lab, menu, notebook_cell, run_cell
-from support import KREMS, needs_confinement, read_csv
+from support import KREMS, read_csv
 
-pytestmark = [pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH"), needs_confinement]
+pytestmark = [pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")]
 ANSWER = "def standardize(X):\n    return (X - X.mean(axis=0)) / X.std(axis=0, ddof={})"
 REPLY = "Identity. <img src=x onerror=\"document.title='attacked'\">"
 

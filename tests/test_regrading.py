@@ -15,9 +15,8 @@ from ficourse.answers import collection
 from ficourse.course import Course
 from ficourse.deadlines import parse_utc
 from ficourse.files import folder_digest
-from support import FULL, KREMS, cell, needs_confinement, read_csv
+from support import FULL, KREMS, cell, read_csv
 
-pytestmark = needs_confinement
 
 
 def test_twenty_kills_at_random_moments_lose_nothing(new_course):

@@ -10,6 +10,7 @@ from ..answers import LESSONS, collection, filled_in, grade_id, solutions
 from ..course import Course, log
 from ..errors import CourseError
 from ..files import write_whole
+from ..lms.importing import ImportOptions
 from ..weather import install
 from .grade import GradeOptions, grade_class
 from .init import write_course
@@ -64,7 +65,7 @@ def run_demo(folder: Path) -> None:
         downloads = folder / "sample_class" / lesson
         for name, text in sample_class(course.root, lesson).items():
             write_whole(downloads / name, text)
-        grade_class(course, lesson, GradeOptions(downloads, automatic_only=True))
+        grade_class(course, lesson, GradeOptions(ImportOptions(downloads), automatic_only=True))
     log.info(
         f"\nOpen in a browser:\n  {folder}/exports/car_gini/report.html\n"
         f"  {folder}/feedback/example_with_mistakes/car_gini/car_gini.html"

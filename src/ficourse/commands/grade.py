@@ -1,104 +1,123 @@
-"""`ficourse grade`: import, grade, and write feedback and exports."""
+"""`ficourse grade`: import, grade, take in marks, and write the feedback, the marking files and the exports."""
 
 from argparse import Namespace
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..course import Course, log
-from ..engine.model import GRADED
 from ..engine.sandbox.launcher import Server
 from ..errors import CourseError
-from ..files import shown_path
+from ..files import shown_path, write_whole
 from ..gradebook import store
 from ..gradebook.autograding import current_release, grade
-from ..gradebook.standings import Standing, items_of, standings
-from ..lms.downloads import open_download
-from ..lms.importing import import_download, update_roster
-from ..lms.sheets import load_sheet
-from ..reports.exports import export, exported_score
+from ..gradebook.items import items_of
+from ..gradebook.marks import follow_source
+from ..gradebook.standings import Standing, standings
+from ..lms.importing import ImportOptions, import_class
+from ..lms.roll import Roll
+from ..release.uploads import stale_uploads
+from ..reports import terminal
+from ..reports.class_report import class_report
+from ..reports.copies import matches_in
+from ..reports.exports import export
 from ..reports.feedback import write_feedback
+from ..reports.formgrader import update_formgrader
+from ..reports.marking.handover import Marking, read_marks
+from ..reports.marking.questions import questions_of
 
-WHOLE_TABLE_UP_TO = 40
+Scores = dict[str, terminal.Score]
 
 
 @dataclass(frozen=True)
 class GradeOptions:
-    download: Path | None = None
-    sheet: Path | None = None
-    column: str | None = None
+    importing: ImportOptions = field(default_factory=ImportOptions)
     jobs: int | None = None
     force: bool = False
     automatic_only: bool = False
+    marks: list[Path] = field(default_factory=list)
+    markers: int | None = None
+    names: bool = False
 
 
 def grade_class(course: Course, assignment: str, options: GradeOptions, server: Server | None = None) -> None:
     course.require(assignment)
+    # Read first, so that a wrong file stops the command before it has changed anything.
+    returned = read_marks(options.marks, assignment)
     with course.lock():
+        roll = import_class(course, assignment, options.importing)
+        if not roll.submitters:
+            return
         with course.gradebook() as gradebook:
-            earlier = store.load_release(gradebook, assignment)
-        before = _scores(standings(course, assignment, earlier.masters)) if earlier else {}
-        if options.download:
-            if options.download.resolve().is_relative_to(course.root / course.directory.submitted_directory):
-                raise CourseError("What is in submitted/ needs no importing; leave out --from.")
-            notebooks = [path.stem for path in course.folder("source", assignment).glob("*.ipynb")]
-            with open_download(options.download, [*notebooks, assignment]) as download:
-                import_download(course, assignment, download, options.force)
-        if not (students := course.submitters(assignment)):
-            raise CourseError(
-                f"There are no submissions of {assignment}; give a download with --from, or run `nbgrader collect`."
-            )
-        sheet = load_sheet(course, assignment, options.sheet, options.column)
-        update_roster(course, assignment, sheet)
-        current = current_release(course, assignment, regenerate=True)
-        fresh = grade(course, assignment, current, students, options.force, options.jobs, server)
-        everyone = standings(course, assignment, current.masters)
+            results = store.load_results(gradebook, assignment)
+        before = _last_exported(course, roll, results, options.automatic_only)
+        release = current_release(course, assignment, regenerate=True)
+        masters, items = release.masters, items_of(release.masters)
+        with course.gradebook() as gradebook:
+            schemes = follow_source(gradebook, assignment, masters, course.folder("source", assignment))
+        fresh = grade(course, assignment, release, roll.submitters, results, options.force, options.jobs, server)
+
+        marking = Marking(course, assignment, items, schemes, results)
+        taken = terminal.taken(marking.take(returned)) if options.marks else ""
+        everyone = standings(course, roll, masters, results)
+        update_formgrader(course, assignment, masters, everyone, results)
         for standing in everyone:
             if standing.submitted:
-                write_feedback(course, assignment, current.masters, standing, options.force)
-        folder, remarks = export(course, assignment, current.masters, everyone, sheet, options.automatic_only)
+                write_feedback(course, assignment, masters, standing, options.force)
+        handed_out = _write_for_staff(marking, everyone, options)
+        exported = export(course, roll, masters, everyone, options.automatic_only)
+        scores = terminal.scores_of(everyone, options.automatic_only)
+        with course.gradebook() as gradebook:
+            store.save(gradebook, store.EXPORTED, assignment, scores)
+            gradebook.db.commit()
 
-    log.info(_table(everyone, sum(item.points for item in items_of(current.masters))))
-    counts = ", ".join(f"{count} {status}" for status, count in Counter(s.status for s in everyone).items())
-    log.info(f"{assignment}: {counts}. Ran {len(fresh)}; {len(students) - len(fresh)} were up to date.")
-    changes = [
-        f"{name}: {before[name]} -> {now}" for name, now in _scores(everyone).items() if before.get(name, now) != now
+    up_to_date = len(roll.submitters) - len(fresh)
+    files = sorted(path.name for path in marking.folder.glob("[!.]*"))
+    lines = [
+        terminal.table(everyone, items),
+        f"{assignment}: {terminal.statuses(everyone)}. Ran {len(fresh)}; {up_to_date} were up to date.",
+        taken,
+        terminal.changes(before, scores) or ("No score changed." if options.force and before else ""),
+        terminal.not_final(scores),
+        terminal.how_to_mark(assignment, marking.folder, everyone, options.automatic_only),
+        terminal.uneven_rubrics(items, schemes),
+        *handed_out,
+        stale_uploads(course, assignment),
+        f"In {shown_path(marking.folder)}: {', '.join(files)}",
+        *exported,
     ]
-    if changes or (options.force and before):
-        log.info("\n  ".join(["Scores that changed:", *changes]) if changes else "No score changed.")
-    if held := [s.student for s in everyone if s.submitted and exported_score(s, options.automatic_only) is None]:
-        names = ", ".join(held[:WHOLE_TABLE_UP_TO]) + (
-            " and others (see grades.csv)" if held[WHOLE_TABLE_UP_TO:] else ""
-        )
-        advice = "" if options.automatic_only else " Mark in Formgrader and run this again, or export with --auto-only."
-        log.info(f"Not final, so left empty in the exports ({len(held)}): {names}.{advice}")
-    for remark in remarks:
-        log.warning(remark)
-    log.info(f"In {shown_path(folder)}: {', '.join(sorted(path.name for path in folder.glob('[!.]*')))}")
+    log.info("\n".join(line for line in lines if line))
+    if returned.refused:
+        raise CourseError(terminal.refused(returned.refused))
 
 
-def _scores(everyone: list[Standing]) -> dict[str, str]:
-    return {s.student: f"{round(s.score, 2):g}" if s.has_score else "no score" for s in everyone if s.submitted}
+def _last_exported(course: Course, roll: Roll, results: store.Results, automatic_only: bool) -> Scores:
+    """Where no export has been recorded, the scores as they stood before this run."""
+    with course.gradebook() as gradebook:
+        if scores := store.load(gradebook, store.EXPORTED, roll.assignment, Scores):
+            return scores
+        release = store.load_release(gradebook, roll.assignment) if results else None
+    return terminal.scores_of(standings(course, roll, release.masters, results), automatic_only) if release else {}
 
 
-def _table(everyone: list[Standing], most: float) -> str:
-    listed = [s for s in everyone if s.status != GRADED or len(everyone) <= WHOLE_TABLE_UP_TO]
-    width = max(len(standing.student) for standing in everyone)
-    lines = [f"\n{'student':<{width}}  {f'of {most:g}':>6}  status"]
-    for standing in listed:
-        score = f"{round(standing.score, 2):g}{' ' if standing.is_final else '*'}" if standing.has_score else "- "
-        lines.append(
-            f"{standing.student:<{width}}  {score:>6}  {standing.status:<12}  {' '.join(standing.notes)}".rstrip()
-        )
-    if others := [s.score for s in everyone if s.status == GRADED and len(everyone) > WHOLE_TABLE_UP_TO]:
-        lines.append(f"and {len(others)} graded as they came, with a mean of {sum(others) / len(others):.1f}")
-    if any(standing.has_score and not standing.is_final for standing in listed):
-        lines.append("* a written answer is still to be marked")
-    return "\n".join(lines) + "\n"
+def _write_for_staff(marking: Marking, everyone: list[Standing], options: GradeOptions) -> list[str]:
+    """The marking files and the class report. Returns what the instructor should know about them."""
+    course, assignment = marking.course, marking.assignment
+    questions = questions_of(course, assignment, marking.items, marking.schemes, everyone, options.names)
+    kept = marking.hand_out(questions, options.markers, options.names, options.marks)
+    matches = matches_in(course, assignment, everyone, questions)
+    report = class_report(assignment, marking.items, marking.schemes, everyone, matches)
+    write_whole(marking.folder / "report.html", report)
+    return [terminal.alike(matches), *(terminal.kept_sheet(assignment, sheet) for sheet in kept)]
 
 
 def run(arguments: Namespace) -> None:
     options = GradeOptions(
-        arguments.download, arguments.sheet, arguments.column, arguments.jobs, arguments.force, arguments.auto_only
+        ImportOptions.from_arguments(arguments),
+        jobs=arguments.jobs,
+        force=arguments.force,
+        automatic_only=arguments.auto_only,
+        marks=arguments.marks,
+        markers=arguments.markers,
+        names=arguments.names,
     )
-    grade_class(Course.load(Path.cwd()), arguments.assignment.rstrip("/"), options, arguments.server)
+    grade_class(Course.load(Path.cwd()), arguments.assignment, options, arguments.server)

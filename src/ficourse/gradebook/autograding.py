@@ -1,22 +1,19 @@
 """Grade what is new or stale in an assignment, on all cores. Every command and button comes through here."""
 
-import functools
-import itertools
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import asdict
 from pathlib import Path
 
 from tqdm import tqdm
 
 from ..course import Course, log
-from ..engine.grader import Graded, grader
+from ..engine.grader import grader
 from ..engine.model import MB
-from ..engine.reading import BOOKKEEPING
+from ..engine.reading import BOOKKEEPING, CHECKPOINTS
 from ..engine.sandbox.launcher import Server
 from ..files import digest, folder_digest, write_whole
 from ..release.building import generate, source_digest
 from . import store
+from .recording import Recorder
 
 
 def current_release(course: Course, assignment: str, regenerate: bool) -> store.Release:
@@ -39,11 +36,15 @@ def grade(
     assignment: str,
     release: store.Release,
     students: list[str],
+    results: store.Results,
     force: bool = False,
     jobs: int | None = None,
     server: Server | None = None,
 ) -> list[str]:
-    """Returns the students who were graded afresh. The caller holds the course's lock."""
+    """Returns the students who were graded afresh, and puts their results into `results`.
+
+    The caller holds the course's lock.
+    """
     released = course.folder("release", assignment)
     notebooks = tuple(f"{master.name}.ipynb" for master in release.masters)
     engine = folder_digest(Path(__file__).parents[1] / "engine")
@@ -57,33 +58,28 @@ def grade(
     def fingerprint(student: str) -> str:
         folder = course.folder("submitted", assignment, student)
         try:
-            return digest(
-                common,
-                folder.is_symlink() or folder_digest(folder, BOOKKEEPING, course.limits.submission_mb * MB),
-            )
+            largest = course.limits.submission_mb * MB
+            return digest(common, folder.is_symlink() or folder_digest(folder, BOOKKEEPING, largest, (CHECKPOINTS,)))
         except OSError:
             return ""
 
     with course.gradebook() as gradebook:
-        earlier = store.load_results(gradebook, assignment)
         fingerprints = {student: fingerprint(student) for student in students}
         stale = [
             student
             for student in students
             if force
-            or student not in earlier
-            or earlier[student][0] != (fingerprints[student] or None)
-            or earlier[student][1].autograded_digest != autograded_digest(course, assignment, student)
+            or student not in results
+            or results[student][0] != (fingerprints[student] or None)
+            or results[student][1].autograded_digest != autograded_digest(course, assignment, student)
         ]
         if stale:
-            recorder = store.Recorder(gradebook, assignment)
+            recorder = Recorder(gradebook, assignment, release.masters)
             allowed = course.settings.allow_unconfined
             with grader(release.masters, released, course.limits, course.secret_folders(), allowed, server) as job:
-                work = {
-                    student: functools.partial(job.grade, course.folder("submitted", assignment, student))
-                    for student in stale
-                }
-                finished = _as_finished(work, jobs or course.settings.jobs)
+                log.info(job.sandbox.description)
+                folders = {student: course.folder("submitted", assignment, student) for student in stale}
+                finished = job.grade_all(folders, jobs or course.settings.jobs)
                 for student, graded in tqdm(
                     finished, assignment, len(stale), leave=False, unit=" submissions", disable=None
                 ):
@@ -91,8 +87,9 @@ def grade(
                     for name, text in graded.notebooks.items():
                         write_whole(course.folder("autograded", assignment, student) / f"{name}.ipynb", text)
                     graded.result.autograded_digest = autograded_digest(course, assignment, student)
-                    before = earlier[student][1] if student in earlier else None
-                    recorder.record(student, "" if graded.failure else fingerprints[student], graded.result, before)
+                    before = results[student][1] if student in results else None
+                    results[student] = ("" if graded.failure else fingerprints[student], graded.result)
+                    recorder.record(student, *results[student], before)
                     if graded.failure:
                         log.warning(f"{student}: {graded.failure}")
     for student in students:
@@ -103,24 +100,6 @@ def grade(
 def autograded_digest(course: Course, assignment: str, student: str) -> str:
     folder = course.folder("autograded", assignment, student)
     return folder_digest(folder, BOOKKEEPING) if folder.is_dir() else ""
-
-
-def _as_finished(work: Mapping[str, Callable[[], Graded]], jobs: int) -> Iterator[tuple[str, Graded]]:
-    """Only a few tasks are handed out ahead, so memory does not grow with the class."""
-    waiting = iter(work.items())
-    running: dict[Future[Graded], str] = {}
-    executor = ThreadPoolExecutor(jobs)
-    try:
-        while True:
-            running |= {
-                executor.submit(task): student for student, task in itertools.islice(waiting, 2 * jobs - len(running))
-            }
-            if not running:
-                return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                yield running.pop(future), future.result()
-    finally:
-        executor.shutdown(wait=False, cancel_futures=True)
 
 
 def copy_bookkeeping(course: Course, assignment: str, student: str, step: str) -> None:

@@ -11,9 +11,11 @@ from ..errors import CourseError
 from ..gradebook import store
 from ..gradebook.autograding import current_release, grade
 from ..gradebook.standings import standings
+from ..lms.roll import load_roll
 from ..release.building import generate
 from ..release.uploads import stale_uploads
 from ..reports.feedback import write_feedback
+from ..reports.formgrader import update_formgrader
 
 
 class _TakeOver(Exporter):
@@ -69,7 +71,8 @@ class ProvenRelease(_TakeOver):
 
 class ConfinedGrading(_TakeOver):
     def convert(self, course: Course, assignment: str, converter: Any) -> None:
-        students = course.selected(course.submitters(assignment))
+        roll = load_roll(course, assignment)
+        students = roll.selected(course, roll.submitters)
         if not converter.create_student:
             with course.gradebook() as gradebook:
                 if strangers := set(students) - {student.id for student in gradebook.students}:
@@ -77,11 +80,15 @@ class ConfinedGrading(_TakeOver):
                         f"{min(strangers)} is not in the gradebook; add them with `nbgrader db student add`."
                     )
         release = current_release(course, assignment, regenerate=False)
-        fresh = set(grade(course, assignment, release, students, converter.force))
-        for standing in standings(course, assignment, release.masters):
+        with course.gradebook() as gradebook:
+            results = store.load_results(gradebook, assignment)
+        fresh = set(grade(course, assignment, release, students, results, converter.force))
+        everyone = standings(course, roll, release.masters, results)
+        update_formgrader(course, assignment, release.masters, everyone, results)
+        for standing in everyone:
             if standing.student in fresh:
                 score = f", {standing.score:g} points" if standing.has_score else ""
-                level = logging.WARNING if standing.doubts or standing.unreadable else logging.INFO
+                level = logging.WARNING if standing.concerns else logging.INFO
                 log.log(level, " ".join([f"{standing.student}: {standing.status}{score}.", *standing.notes]))
         log.info(f"Graded {len(fresh)}; {len(students) - len(fresh)} were up to date.")
 
@@ -90,11 +97,15 @@ class SafeFeedback(_TakeOver):
     def convert(self, course: Course, assignment: str, converter: Any) -> None:
         release = current_release(course, assignment, regenerate=False)
         with course.gradebook() as gradebook:
-            students = course.selected(list(store.load_results(gradebook, assignment)))
+            results = store.load_results(gradebook, assignment)
+        roll = load_roll(course, assignment)
+        students = set(roll.selected(course, list(results)))
         if not students:
             raise CourseError(f"Nothing of {assignment} has been graded; run `nbgrader autograde {assignment}` first.")
-        grade(course, assignment, release, sorted(set(students) & set(course.submitters(assignment))))
-        for standing in standings(course, assignment, release.masters):
+        grade(course, assignment, release, sorted(students.intersection(roll.submitters)), results)
+        everyone = standings(course, roll, release.masters, results)
+        update_formgrader(course, assignment, release.masters, everyone, results)
+        for standing in everyone:
             if standing.student in students:
                 write_feedback(course, assignment, release.masters, standing, converter.force)
         log.info(f"The feedback of {len(students)} student(s) is up to date.")

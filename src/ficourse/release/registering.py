@@ -10,6 +10,7 @@ from ..course import Course
 from ..engine.master import remember_earlier_sources
 from ..errors import CourseError
 from ..gradebook import store
+from ..gradebook.marks import follow_source
 from .clearing import Stages, grade_id
 
 
@@ -61,6 +62,7 @@ def register(course: Course, assignment: str, stages: dict[str, Stages], release
     with course.gradebook() as gradebook:
         if previous := store.load_release(gradebook, assignment):
             remember_earlier_sources(release.masters, previous.masters)
+        follow_source(gradebook, assignment, release.masters, course.folder("source", assignment))
         store.save_release(gradebook, assignment, release)
 
 

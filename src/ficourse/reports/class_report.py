@@ -2,38 +2,69 @@
 
 import math
 import statistics
-from collections import Counter
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 
 from ..engine.model import GRADED, REPAIRED
-from ..gradebook.standings import Item, Mark, Standing
+from ..gradebook.items import Item
+from ..gradebook.schemes import Schemes
+from ..gradebook.standings import Mark, Standing
+from .copies import Match
+from .outcomes import mistake_title
 from .pages import render
+
+TOPICS_TO_RETEACH = 4
+MISTAKES_LISTED = 15
 
 
 @dataclass
 class _Mistake:
+    """A mistake in an exercise, or an item of a rubric that was not earned in full."""
+
     id: str
-    title: str
-    sentence: str
+    exercise: str
     count: int
+    # The commonest of the sentences that these students were told, or the rubric's words.
+    sentence: str
+    is_only_sentence: bool = True
+    is_criterion: bool = False
+
+    @property
+    def title(self) -> str:
+        return mistake_title(self.id)
+
+    @property
+    def is_slip(self) -> bool:
+        return ".blank." in self.id
 
 
 @dataclass
 class _Exercise:
+    """One answer's cell, with all the tests on it. Only students whose marks for it are final are counted."""
+
+    title: str
     item: Item
-    passed: int
-    not_started: int
+    full: int = 0
+    wrong: int = 0
+    not_started: int = 0
+    waiting: int = 0
+    scores: list[float] = field(default_factory=list)
     # The commonest first.
-    mistakes: list[_Mistake]
+    mistakes: list[_Mistake] = field(default_factory=list)
+    # For each item of the rubric, the share that each answer has earned.
+    shares: dict[str, list[float]] = field(default_factory=dict)
+
+    @property
+    def counted(self) -> int:
+        return len(self.scores)
 
 
-def class_report(assignment: str, items: list[Item], everyone: list[Standing]) -> str:
+def class_report(
+    assignment: str, items: list[Item], schemes: Schemes, everyone: list[Standing], matches: list[Match]
+) -> str:
     scored = [standing for standing in everyone if standing.has_score]
-    exercises = [
-        _exercise(item, [s.marks[index] for s in scored]) for index, item in enumerate(items) if item.automatic
-    ]
-    # Where an exercise's two tests name one mistake, it is listed under the first.
-    mistakes = {mistake.id: mistake for row in reversed(exercises) for mistake in row.mistakes}
+    exercises = _exercises(items, schemes, scored)
+    mistakes = sorted((mistake for row in exercises for mistake in row.mistakes), key=lambda mistake: -mistake.count)
     most = sum(item.points for item in items if item.automatic)
     totals = [standing.raw_automatic_score for standing in scored]
     page = render(
@@ -46,20 +77,68 @@ def class_report(assignment: str, items: list[Item], everyone: list[Standing]) -
         automatic_points=most,
         distribution=_distribution(totals, most),
         exercises=exercises,
-        weakest=sorted((row for row in exercises if row.passed < len(scored)), key=lambda row: row.passed)[:3],
-        mistakes=sorted(mistakes.values(), key=lambda mistake: -mistake.count)[:15],
+        to_reteach=_to_reteach(exercises, mistakes),
+        least_started=max(exercises, key=lambda row: row.not_started, default=None),
+        mistakes=mistakes[:MISTAKES_LISTED],
         attention=[standing for standing in everyone if standing.status not in (GRADED, REPAIRED)],
+        matches=matches,
+        names={standing.student: standing.name for standing in everyone},
     )
     return "<!DOCTYPE html>\n" + page
 
 
-def _exercise(item: Item, marks: list[Mark]) -> _Exercise:
-    failed = [mark for mark in marks if (mark.score or 0) < item.points]
-    begun = [mark for mark in failed if not mark.is_not_started]
-    sentences = {mark.mistake: mark.sentence for mark in begun}
-    counts = Counter(mark.mistake for mark in begun if mark.mistake)
-    mistakes = [_Mistake(key, item.title, sentences[key], count) for key, count in counts.most_common()]
-    return _Exercise(item, len(marks) - len(failed), len(failed) - len(begun), mistakes)
+def _exercises(items: list[Item], schemes: Schemes, scored: list[Standing]) -> list[_Exercise]:
+    positions: dict[tuple[str, str, bool], list[int]] = defaultdict(list)
+    for position, item in enumerate(items):
+        positions[item.notebook, item.answer or item.key, item.automatic].append(position)
+    exercises = []
+    for together in positions.values():
+        item = items[together[0]]
+        exercise = _Exercise(item.exercise, item)
+        exercise.shares = {criterion.text: [] for criterion in schemes[item.notebook][item.key].rubric}
+        _count(exercise, [[standing.marks[position] for position in together] for standing in scored])
+        exercises.append(exercise)
+    return exercises
+
+
+def _count(exercise: _Exercise, students_marks: list[list[Mark]]) -> None:
+    sentences: dict[str, Counter[str]] = defaultdict(Counter)
+    for marks in students_marks:
+        if not all(mark.is_final for mark in marks):
+            exercise.waiting += 1
+            continue
+        exercise.scores.append(sum(mark.score or 0 for mark in marks))
+        for criterion in marks[0].slot.rubric:
+            exercise.shares.setdefault(criterion.text, []).append(criterion.share)
+        wrong = [mark for mark in marks if not mark.is_full and not mark.is_not_started]
+        if all(mark.is_full for mark in marks):
+            exercise.full += 1
+        elif wrong:
+            exercise.wrong += 1
+        else:
+            exercise.not_started += 1
+        # Where two tests name one mistake, the student has made it once.
+        for mistake, sentence in {mark.verdict.mistake: mark.verdict.sentence for mark in wrong}.items():
+            if mistake:
+                sentences[mistake][sentence] += 1
+    for mistake, told in sentences.items():
+        commonest = told.most_common(1)[0][0]
+        exercise.mistakes.append(_Mistake(mistake, exercise.title, told.total(), commonest, len(told) == 1))
+    for text, shares in exercise.shares.items():
+        if missed := sum(share < 1 for share in shares):
+            exercise.mistakes.append(_Mistake("", exercise.title, missed, text, is_criterion=True))
+    exercise.mistakes.sort(key=lambda mistake: -mistake.count)
+
+
+def _to_reteach(exercises: list[_Exercise], mistakes: list[_Mistake]) -> list[_Exercise]:
+    """What the most students tried and got wrong. The exercise with the commonest mistake is always among them."""
+
+    def weight(exercise: _Exercise) -> tuple[int, int]:
+        return exercise.wrong, exercise.mistakes[0].count if exercise.mistakes else 0
+
+    ranked = sorted((exercise for exercise in exercises if exercise.wrong), key=weight, reverse=True)
+    rest = ranked[TOPICS_TO_RETEACH:]
+    return ranked[:TOPICS_TO_RETEACH] + [row for row in rest if row.mistakes and row.mistakes[0] is mistakes[0]]
 
 
 def _distribution(totals: list[float], most: float) -> dict[str, int]:

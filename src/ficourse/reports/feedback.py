@@ -1,20 +1,49 @@
-"""One self-contained page for each graded notebook."""
+"""The feedback on one graded notebook: a self-contained page, or a notebook for a platform that wants one."""
 
+import functools
 import json
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ..course import Course
-from ..engine.model import Master
-from ..files import digest, write_whole
-from ..gradebook.autograding import autograded_digest, copy_bookkeeping
+from ..engine.model import BUNDLE_TITLE, RUN_ONCE, Master
+from ..files import digest, folder_digest, write_whole
+from ..gradebook.autograding import copy_bookkeeping
 from ..gradebook.standings import Standing
-from .pages import render
+from .outcomes import Outcome, chosen_option, has_options, headline, outcome_of, students_notes
+from .pages import points, render
+from .work import STUDENTS_ROLES, Cell, graded_cells, key_of, role_of, typed_source
+
+EARNED = {0.0: "Not earned", 0.5: "Half earned", 1.0: "Earned"}
+
+
+@dataclass
+class _Part:
+    """A cell, with what the student is told beside it."""
+
+    cell: Cell
+    source: str
+    is_students: bool
+    outputs: list[dict[str, Any]] = field(default_factory=list)
+    question: str = ""
+    choice: str = ""
+    outcome: Outcome | None = None
+    comment_title: str = ""
+    comment: str = ""
 
 
 def stamp(standing: Standing) -> str:
     """Changes whenever the page would."""
-    marks = [(mark.score, mark.sentence) for mark in standing.marks]
-    return digest(standing.digest, standing.name, marks, standing.comments, standing.notes)
+    outcomes = [outcome_of(mark, standing) for mark in standing.marks]
+    comments = sorted(standing.comments.items())
+    told = (standing.name, headline(standing), students_notes(standing), outcomes, comments)
+    return digest(_design(), standing.digest, told)
+
+
+@functools.cache
+def _design() -> str:
+    return folder_digest(Path(__file__).parent)
 
 
 def page_path(course: Course, assignment: str, student: str, notebook: str) -> Path:
@@ -31,13 +60,109 @@ def write_feedback(
             with path.open(encoding="utf-8") as file:
                 if file.readline() == opening:
                     continue
-        notebook = course.folder("autograded", assignment, standing.student) / f"{master.name}.ipynb"
-        is_ours = standing.autograded_digest == autograded_digest(course, assignment, standing.student)
-        cells = json.loads(notebook.read_bytes())["cells"] if is_ours and not standing.unreadable else []
-        marks = {mark.item.key: mark for mark in standing.marks if mark.item.notebook == master.name}
-        comments = standing.comments.get(master.name, {})
         page = render(
-            "feedback.html", title=master.name, standing=standing, cells=cells, marks=marks, comments=comments
+            "feedback.html",
+            title=master.name,
+            who=standing.name or standing.student,
+            headline=headline(standing),
+            notes=students_notes(standing),
+            outcomes=_outcomes(standing, master),
+            parts=_parts(course, assignment, master, standing),
+            earned=EARNED,
         )
         write_whole(path, opening + page)
     copy_bookkeeping(course, assignment, standing.student, "feedback")
+
+
+def _outcomes(standing: Standing, master: Master) -> list[Outcome]:
+    marks = [mark for mark in standing.marks if mark.item.notebook == master.name]
+    return [outcome_of(mark, standing) for mark in marks] if standing.has_score else []
+
+
+def _parts(course: Course, assignment: str, master: Master, standing: Standing) -> list[_Part]:
+    outcomes = {outcome.key: outcome for outcome in _outcomes(standing, master)}
+    by_answer = {mark.item.answer: mark for mark in standing.marks if mark.item.notebook == master.name}
+    # Work that was marked by a person, with no graded notebook to show, still has its marks and comments.
+    cells = graded_cells(course, assignment, standing, master.name) or [
+        cell.released for cell in master.cells if cell.nbgrader and standing.has_score
+    ]
+    parts = []
+    for cell in cells:
+        key = key_of(cell)
+        part = _Part(cell, typed_source(cell), role_of(cell) in STUDENTS_ROLES, _shown_outputs(cell))
+        part.outcome = outcomes.get(key)
+        part.comment = standing.comments.get((master.name, key)) or (part.outcome.comment if part.outcome else "")
+        part.comment_title = "The marker's comment"
+        if key and (mark := by_answer.get(key)):
+            if not mark.item.automatic or has_options(mark.item.question):
+                part.question = mark.item.question
+                part.choice = chosen_option(mark.item.question, part.source)
+            if mark.answer and mark.answer.earlier_comment:
+                part.comment_title += ", on an earlier version of your answer"
+        parts.append(part)
+    return parts
+
+
+def _shown_outputs(cell: Cell) -> list[dict[str, Any]]:
+    outputs = cell.get("outputs", [])
+    if role_of(cell) == "test":
+        return []
+    if role_of(cell) == "given" and RUN_ONCE in cell["metadata"].get("tags", []):
+        return [output for output in outputs if "image/png" in output.get("data", {})]
+    return outputs
+
+
+def feedback_notebook(course: Course, assignment: str, master: Master, standing: Standing) -> str:
+    """The student's notebook with the feedback in Markdown cells. Each test is as it was released."""
+    released = {cell.key: cell.source for cell in master.cells if cell.role == "test"}
+    cells = [_markdown_cell(_summary(master, standing))]
+    for part in _parts(course, assignment, master, standing):
+        if BUNDLE_TITLE in part.source.partition("\n")[0]:
+            continue
+        cell = {"cell_type": part.cell["cell_type"], "metadata": {}, "source": part.source}
+        if cell["cell_type"] == "code":
+            source = released.get(key_of(part.cell), part.source)
+            cell |= {"source": source, "execution_count": None, "outputs": part.outputs}
+        cells.append(cell)
+        if part.outcome:
+            cells.append(_markdown_cell(_outcome_lines(part.outcome)))
+        if part.comment:
+            cells.append(_markdown_cell([f"**{part.comment_title}**", "", part.comment]))
+    numbered = [cell | {"id": f"cell-{index}"} for index, cell in enumerate(cells)]
+    metadata = {key: value for key, value in master.metadata.items() if key in ("kernelspec", "language_info")}
+    return json.dumps({"cells": numbered, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5})
+
+
+def _summary(master: Master, standing: Standing) -> list[str]:
+    score, rest = headline(standing)
+    lines = [f"# Feedback: {master.name}", "", f"**{score}** {rest}", ""]
+    lines += [f"- {_literal(note)}" for note in students_notes(standing)]
+    if outcomes := _outcomes(standing, master):
+        lines += ["", "| Exercise | Points | Result |", "|---|---|---|"]
+    for outcome in outcomes:
+        comment = " There is a comment below." if outcome.has_comment else ""
+        lines.append(f"| {outcome.title.replace('|', '/')} | {outcome.points} | {outcome.result}.{comment} |")
+    return lines
+
+
+def _outcome_lines(outcome: Outcome) -> list[str]:
+    lines = [f"**{outcome.title}: {outcome.points}. {outcome.result}.** {_literal(outcome.sentence)}", ""]
+    lines += [f"    {line}" for line in outcome.details.splitlines()]
+    for criterion in outcome.rubric:
+        earned = f"{points(criterion.points * criterion.share)} / {points(criterion.points)}"
+        lines.append(f"- **{EARNED[criterion.share]}** ({earned}): {criterion.text}")
+    return lines
+
+
+def _literal(message: str) -> str:
+    """Markdown for a message in which only the backticks are meant as Markdown."""
+    pieces = message.split("`")
+    escapes = str.maketrans({"<": "&lt;", "*": r"\*", "[": r"\[", "$": r"\$", "\n": " "})
+    pieces[::2] = [piece.translate(escapes) for piece in pieces[::2]]
+    return "`".join(pieces)
+
+
+def _markdown_cell(lines: list[str]) -> Cell:
+    """Quoted, so that it stands out from the lesson."""
+    quoted = [f"> {line}" for line in "\n".join(lines).strip().split("\n")]
+    return {"cell_type": "markdown", "metadata": {}, "source": "\n".join(quoted)}

@@ -1,27 +1,37 @@
 """Jinja, set up so that text stays text."""
 
 import functools
+import re
+from collections.abc import Callable
 from typing import Any
 
 import jinja2
-import mistune
 from markupsafe import Markup
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-_markdown = mistune.create_markdown(escape=True, plugins=["table"])
+from .prose import MAX_MARKDOWN, prose, sentence
+
+# A line, with the lines that a string in triple quotes ties to it.
+LINE = re.compile(r"(?m)^(?:\"{3}[\s\S]*?\"{3}|'{3}[\s\S]*?'{3}|.)*")
 _lexer, _formatter = PythonLexer(), HtmlFormatter(nowrap=True)
 
 
-@functools.lru_cache(256)
-def _python(source: str) -> Markup:
-    # Very long cells are left plain: the lexer and the Markdown parser can be slow on odd input.
-    return Markup(highlight(source, _lexer, _formatter)) if len(source) < 10_000 else Markup.escape(source)
+def python(source: str) -> Markup:
+    if len(source) > MAX_MARKDOWN:
+        return Markup.escape(source)
+    # Line by line, since most lines are the scaffold's and are highlighted once for the whole class.
+    return Markup("\n".join(map(_highlighted, LINE.findall(source))))
 
 
-def _prose(source: str) -> Markup:
-    return Markup(_markdown(source)) if len(source) < 10_000 else Markup("<pre>{}</pre>").format(source)
+@functools.lru_cache(4096)
+def _highlighted(source: str) -> str:
+    return highlight(source, _lexer, _formatter).removesuffix("\n")
+
+
+def points(value: float) -> str:
+    return f"{round(value, 2):g}"
 
 
 _templates = jinja2.Environment(
@@ -31,8 +41,12 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters.update(python=_python, prose=_prose, points=lambda value: f"{round(value, 2):g}")
+_templates.filters.update(python=python, prose=prose, sentence=sentence, points=points)
 
 
 def render(template: str, **values: Any) -> str:
     return _templates.get_template(template).render(**values)
+
+
+def macro(template: str, name: str) -> Callable[..., Markup]:
+    return getattr(_templates.get_template(template).module, name)

@@ -1,0 +1,58 @@
+"""Work that two students have in common. It is pointed out as a fact, and changes no score."""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..course import Course
+from ..engine.model import MB
+from ..files import files_below
+from ..gradebook.standings import Standing
+from .likeness import nearly_identical
+from .marking.questions import Question
+
+
+@dataclass
+class Match:
+    what: str
+    students: list[str]
+
+
+def matches_in(course: Course, assignment: str, everyone: list[Standing], questions: list[Question]) -> list[Match]:
+    matches = [Match("Identical files", students) for students in _identical_files(course, assignment, everyone)]
+    for question in questions:
+        # Answers in code share their scaffold, and so are alike anyway.
+        if not question.item.automatic and not question.scheme.is_code:
+            cases = [case for pile in question.piles for case in pile.cases if not case.answer.grounds.is_blank]
+            for group in nearly_identical([case.text for case in cases]):
+                students = sorted(cases[position].answer.student for position in group)
+                matches.append(Match(f"Nearly identical answers to “{question.item.title}”", students))
+    return matches
+
+
+def _identical_files(course: Course, assignment: str, everyone: list[Standing]) -> list[list[str]]:
+    """Only files of the same size are read. A notebook that is as it was released is nobody's work."""
+    by_size: dict[int, list[tuple[str, Path]]] = defaultdict(list)
+    for standing in everyone:
+        folder = course.folder("submitted", assignment, standing.student)
+        if not standing.submitted or not folder.is_dir() or folder.is_symlink():
+            continue
+        has_work = standing.has_score and not standing.is_untouched
+        paths = [path for path in files_below(folder) if path.suffix == ".ipynb" and has_work]
+        for path in paths + [folder / name for name in standing.files_to_open]:
+            if path.is_file() and not path.is_symlink():
+                by_size[path.stat().st_size].append((standing.student, path))
+    released = {_digest(path) for path in course.folder("release", assignment).glob("*.ipynb")}
+    by_content: dict[str, set[str]] = defaultdict(set)
+    for size, files in by_size.items():
+        if len(files) > 1 and 0 < size <= course.limits.submission_mb * MB:
+            for student, path in files:
+                by_content[_digest(path)].add(student)
+    groups = {tuple(sorted(students)) for content, students in by_content.items() if content not in released}
+    return sorted(list(group) for group in groups if len(group) > 1)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,96 @@
+"""What a student is told about each item. Nothing here is meant for staff alone."""
+
+import re
+from dataclasses import dataclass, field
+
+from ..gradebook.schemes import Criterion
+from ..gradebook.standings import Mark, Standing
+from .pages import points
+
+# "- **a.** The first option", with or without the bullet and the bold.
+OPTION = re.compile(r"(?m)^[-*+ ]*\(?([a-zA-Z])\**[.)]\** +(\S.*(?:\n +\S.*)*)")
+CHOSEN_LETTER = re.compile(r"""(?m)^\w+ *= *['"]\W*([a-zA-Z])\W*['"]""")
+
+
+@dataclass
+class Outcome:
+    key: str
+    title: str
+    # As in "2 / 3".
+    points: str
+    # As in "Part marks".
+    result: str
+    tone: str
+    sentence: str = ""
+    details: str = ""
+    rubric: list[Criterion] = field(default_factory=list)
+    # The marker's comment, where the item has no cell that holds one.
+    comment: str = ""
+    has_comment: bool = False
+
+
+def outcome_of(mark: Mark, standing: Standing) -> Outcome:
+    item, slot = mark.item, mark.slot
+    score = "–" if mark.score is None or mark.held else points(mark.score)
+    outcome = Outcome(item.key, item.title, f"{score} / {points(item.points)}", *_result(mark))
+    outcome.comment = "" if item.answer else slot.history.comment
+    outcome.has_comment = bool(outcome.comment) or (item.notebook, item.answer) in standing.comments
+    if not mark.is_final:
+        if item.automatic and mark.score is not None:
+            outcome.sentence = f"The automatic tests found {points(mark.score)}, and a marker will look at it."
+        return outcome
+    outcome.rubric = slot.rubric
+    sentences = []
+    if item.automatic and slot.manual_score not in (None, slot.auto_score):
+        sentences.append("A marker set this mark.")
+    if slot.extra_credit:
+        sentences.append(f"This includes extra credit of {points(slot.extra_credit)}.")
+    if not mark.is_full:
+        sentences.append("No response." if mark.is_unanswered and not slot.is_marked else mark.verdict.sentence)
+        outcome.details = mark.verdict.details
+    outcome.sentence = " ".join(sentences).strip()
+    return outcome
+
+
+def _result(mark: Mark) -> tuple[str, str]:
+    if not mark.is_final:
+        return "Not marked yet", "soft"
+    if not mark.item.points and not mark.score:
+        return "This carries no points", "soft"
+    if mark.is_full:
+        return "Full marks", "good"
+    return "Part marks" if mark.score else "No marks", "bad"
+
+
+def has_options(question: str) -> bool:
+    return len(OPTION.findall(question)) > 1
+
+
+def chosen_option(question: str, answer: str) -> str:
+    """The Markdown of the option that an answer such as `choice = "b"` picks, if the question has options."""
+    letters = CHOSEN_LETTER.findall(answer)
+    options = {letter.lower(): text for letter, text in OPTION.findall(question)}
+    letter = letters[-1].lower() if letters else ""
+    return f"**{letter}.** {options[letter]}" if letter in options and has_options(question) else ""
+
+
+def headline(standing: Standing) -> tuple[str, str]:
+    """The line at the top, and what follows it."""
+    if not standing.has_score:
+        advice = "Please ask your instructor whether to hand it in again."
+        return "There is no score, because this submission could not be graded.", advice
+    most = sum(mark.item.points for mark in standing.marks)
+    score = f"Score: {points(standing.score)} / {points(most)}"
+    return score, "" if standing.is_final else "so far. Some of your work is still to be marked."
+
+
+def students_notes(standing: Standing) -> list[str]:
+    return standing.remarks if standing.has_score else standing.unreadable + standing.remarks
+
+
+def mistake_title(mistake: str) -> str:
+    """Words for an id such as `standardize.sample_deviation` or `standardize.blank.deviations`."""
+    _, is_slip, blank = mistake.partition(".blank.")
+    if is_slip:
+        return f"A slip in the blank `{blank}`"
+    return mistake.rpartition(".")[2].replace("_", " ").capitalize() or "Passed"
