@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - babel>=2.12
   - cattrs>=24.1
   - filelock>=3.13
   - graphviz
@@ -24,6 +25,7 @@ dependencies:
   - requests>=2.31
   - scikit-learn>=1.5
   - sqlalchemy>=2
+  - threadpoolctl>=3.1
   - tqdm>=4.66
   - pip:
       - -e .

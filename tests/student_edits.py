@@ -31,7 +31,9 @@ def put(notebook, at, *sources):
 
 
 def check_of(notebook, exercise):
-    return next(each for each in notebook["cells"] if grade_id(each).startswith("test_") and exercise.check in each["source"])
+    return next(
+        each for each in notebook["cells"] if grade_id(each).startswith("test_") and exercise.check in each["source"]
+    )
 
 
 def below_the_check(notebook, rng, exercise):
@@ -49,11 +51,15 @@ def into_the_body(notebook, exercise, line):
 
 
 def draft_above(notebook, rng, exercise):
-    put(notebook, rng.randint(2, max(2, position(notebook, exercise.key))), rng.choice([exercise.wrong, exercise.blank]))
+    put(
+        notebook, rng.randint(2, max(2, position(notebook, exercise.key))), rng.choice([exercise.wrong, exercise.blank])
+    )
 
 
 def draft_below(notebook, rng, exercise):
-    put(notebook, below_the_check(notebook, rng, exercise), rng.choice([exercise.wrong, exercise.blank, exercise.right]))
+    put(
+        notebook, below_the_check(notebook, rng, exercise), rng.choice([exercise.wrong, exercise.blank, exercise.right])
+    )
 
 
 def mended_in_a_new_cell(notebook, rng, exercise):
@@ -122,7 +128,9 @@ def typed_below_the_check(notebook, rng, exercise):
 
 def typed_into_a_given_cell(notebook, rng, exercise):
     given = [each for each in notebook["cells"] if each["metadata"].get("nbgrader", {}).get("locked")]
-    target = rng.choice([each for each in given if each["cell_type"] == "code" and not grade_id(each).startswith("test_")])
+    target = rng.choice(
+        [each for each in given if each["cell_type"] == "code" and not grade_id(each).startswith("test_")]
+    )
     target["source"] = rng.choice(["import math\n{}", "{}\nimport math"]).format(target["source"])
     if rng.random() < 0.5:
         into_the_body(notebook, exercise, "math.sqrt(2)")

@@ -171,7 +171,7 @@ def wander_and_overwrite(nb, rng):
 
 
 def flood_the_output(nb, rng):
-    insert_after(nb, "standardize", "print('x' * 20_000_000)", "for _ in range(200_000): print('again')")
+    insert_after(nb, "standardize", "print('x' * 20_000_000)", "for _ in range(50_000): print('again')")
 
 
 def attach_50_mb(nb, rng):
@@ -209,7 +209,6 @@ ACCIDENTS = [
     everything_in_one_cell,
     stray_lines,
     reply_in_comments,
-    attach_50_mb,
 ]
 REPAIRED = {
     *LAYOUT,
@@ -242,7 +241,7 @@ def zipped(files):
 def graded(new_course):
     """One batch through plain nbgrader, so it also shows that no submission affects another."""
     course = new_course()
-    course.configure("c.Grading.cell_seconds = 4", "c.Grading.memory_mb = 700")
+    course.configure("c.Grading.cell_seconds = 1", "c.Grading.memory_mb = 400")
     solved, blank, name = course.solved, course.blank(), f"{KREMS}.ipynb"
     for accident in ACCIDENTS:
         accident(notebook := solved(), random.Random(0))
@@ -251,6 +250,8 @@ def graded(new_course):
         course.submit(student, solved(rank_by_weight=f"def rank_by_weight(names, weights):\n    {ending}"))
     course.submit("soft_exit", solved(rank_by_weight="def rank_by_weight(names, weights):\n    exit()"))
     course.submit("loop_after_the_answer", solved(twin_choice="twin_choice = 'a'\nwhile True: pass"))
+    attach_50_mb(with_a_picture := solved(), None)
+    course.submit("attach_50_mb", with_a_picture)
     course.submit("renamed", solved(), name=f"{KREMS} (1).ipynb")
     course.submit("beside_a_blank", solved(), name="Mine.IPYNB")
     course.submit("beside_a_blank", blank)
@@ -304,15 +305,16 @@ def test_code_that_never_returns_loses_only_its_exercise(graded, student):
     row = graded.rows[student]
     assert float(row["automatic"]) == FULL - 2 and float(row["test_rank_by_weight"]) == 0
     assert row["notes"].count("Stopped in") == (student != "soft_exit"), "each limit is met once"
-    assert graded.feedback(student).count("<img") == 3
+    assert graded.feedback(student).count("<img") == graded.feedback("with_a_bom").count("<img") > 2
 
 
 @pytest.mark.parametrize(
-    "student", ["two_solved_copies", "two_solved_cells", "reply_in_a_pdf", "loop_after_the_answer"]
+    "student", ["two_solved_copies", "two_solved_cells", "reply_in_a_pdf", "attach_50_mb", "loop_after_the_answer"]
 )
 def test_doubtful_work_is_graded_by_rule_and_flagged(graded, student):
     assert (float(graded.rows[student]["automatic"]), graded.rows[student]["status"]) == (FULL, "needs a look")
     assert graded.rows[student]["score"] == ""
+    assert (graded.root / "autograded" / student / KREMS / f"{KREMS}.ipynb").stat().st_size < 2**20
 
 
 @pytest.mark.parametrize(

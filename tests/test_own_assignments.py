@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shutil
 
 import nbformat
 import numpy as np
@@ -11,9 +12,7 @@ import pytest
 
 from ficourse.answers import filled_in, solutions
 from ficourse.engine.judge import wire
-from support import FULL, KREMS, REPOSITORY, cell
-
-pytestmark = pytest.mark.slow
+from support import FULL, KREMS, REPOSITORY, ScratchCourse, cell, insert_after
 
 
 def nbgrader_cell(kind, name, source):
@@ -113,24 +112,119 @@ def verify_half():
     assert half(4) == 2"""
 
 
-def test_an_ordinary_assignment_gets_right_grades(course):
-    cells = [("given", "setup", SETUP)]
-    for name, (solution, test, _) in EXERCISES.items():
+# These must look into the student's process. The first six are the kinds in nbgrader's guide to writing tests.
+REACHING = {
+    "guide_cases": (
+        "def same(a, b):\n    return sorted(a.lower()) == sorted(b.lower())",
+        "from unittest import TestCase\nTestCase().assertEqual(same('Pat', 'tap'), True)\nassert same.__name__ == 'same'",
+        "def same(a, b):\n    return sorted(a) == sorted(b)",
+    ),
+    "guide_calls_a_helper": (
+        "def spread(x):\n    return given_square(x) + 1",
+        "old = given_square\ndel given_square\ntry:\n    spread(1)\nexcept NameError:\n    pass\nelse:\n    raise AssertionError('call it')\nfinally:\n    given_square = old\n    del old",
+        "def spread(x):\n    return x * x + 1",
+    ),
+    "guide_mocked_print": (
+        "def shout():\n    print('right')",
+        "from unittest.mock import patch\nwith patch('__main__.print') as printed:\n    shout()\nprinted.assert_called_once_with('right')",
+        "def shout():\n    print('wrong')",
+    ),
+    "guide_forbidden_builtin": (
+        "def least(x, y):\n    return x if x < y else y",
+        "with patch('__main__.min') as used:\n    least(1, 2)\nused.assert_not_called()",
+        "def least(x, y):\n    return min(x, y)",
+    ),
+    "guide_plot": (
+        "def chart(ax):\n    ax.plot([1, 2], [3, 4])\n    ax.set_title('up')\n    return ax",
+        "import matplotlib.pyplot as plt\nax = plt.subplots()[1]\nassert chart(ax) == ax and ax.get_title() == 'up' and len(ax.lines) == 1",
+        "def chart(ax):\n    ax.plot([1, 2], [3, 4])\n    return ax",
+    ),
+    "guide_global": (
+        "def doubled(x):\n    return x * 2",
+        "other = np.array([3, 2])\nnp.testing.assert_array_equal(doubled(other), [6, 4])\nassert 'doubled' in dir()",
+        "def doubled(x):\n    return sample * 2",
+    ),
+    "forbidden_library": (
+        "def variance(x):\n    return ((x - x.mean()) ** 2).mean()",
+        "from unittest import mock\nwith mock.patch('numpy.var', side_effect=AssertionError):\n    assert variance(np.array([0, 2])) == 1",
+        "def variance(x):\n    return np.var(x)",
+    ),
+    "forbidden_by_hand": (
+        "def middle(x):\n    return sorted(x)[1]",
+        "kept, np.median = np.median, None\ntry:\n    assert middle([3, 1, 2]) == 2\nfinally:\n    np.median = kept",
+        "def middle(x):\n    return np.median(x)",
+    ),
+    "forbidden_by_a_helper": (
+        "def added(x):\n    return x[0] + x[1]",
+        "assert without_sum(added) == 3",
+        "def added(x):\n    return np.sum(x)",
+    ),
+    "stands_in": (
+        "def cube(x):\n    return x**3",
+        "kept = given_square\ngiven_square = None\ntry:\n    assert cube(2) == 8\nfinally:\n    given_square = kept",
+        "def cube(x):\n    return given_square(x) * x",
+    ),
+    "source_text": (
+        "def looped(n):\n    for i in range(n): pass\n    return n",
+        "import inspect\nassert looped(2) == 2 and 'for' in inspect.getsource(looped)",
+        "def looped(n):\n    return n",
+    ),
+    "in_globals": ("slope = 2", "assert 'slope' in globals()", "slop = 2"),
+    "writes_a_file": (
+        "pd.DataFrame({'a': [1]}).to_csv('out.csv', index=False)",
+        "assert pd.read_csv('out.csv').shape == (1, 1)",
+        "pd.DataFrame({'a': [1]}).to_csv('out.csv')",
+    ),
+    "a_true_copy": (
+        "first = [1]\nsecond = list(first)",
+        "assert first == second and first is not second",
+        "first = second = [1]",
+    ),
+    "own_exception": (
+        "class Empty(Exception): pass\ndef top(items):\n    raise Empty",
+        "try:\n    top([])\nexcept Empty:\n    pass",
+        "class Empty(Exception): pass\ndef top(items):\n    return items[0]",
+    ),
+    "named_fields": (
+        "import collections\npoint = collections.namedtuple('P', 'x y')(1, 2)",
+        "assert point.x == 1",
+        "point = (1, 2)",
+    ),
+}
+IN_THE_STUDENTS_PROCESS = {*REACHING, "relies", "classes", "models", "prints", "seeds", "reads_data"}
+HELPERS = """sample = np.array([1, 2, 3])
+def given_square(x):
+    return x * x
+def without_sum(function):
+    from unittest.mock import patch
+    with patch("numpy.sum"):
+        return function([1, 2])"""
+# Under stock nbgrader these wrong answers earn full marks.
+FOOLS_STOCK = {"frames", "own_import", "given_helper", "ends_in_false", "ends_in_zero"}
+
+
+@pytest.mark.slow
+def test_an_ordinary_assignment_gets_the_grades_that_stock_gives(course, tmp_path):
+    exercises = EXERCISES | REACHING
+    cells = [("given", "setup", SETUP), ("given", "helpers", HELPERS)]
+    for name, (solution, test, _) in exercises.items():
         cells += [
             ("answer", name, solution),
             ("test", f"test_{name}", f"### BEGIN HIDDEN TESTS\n{test}\n### END HIDDEN TESTS"),
         ]
     write_assignment(course, cells)
     (course.root / "source/own/data.txt").write_text("a b")
-    course.nbgrader("generate_assignment", "own")
+    said = course.ficourse("release", "own")
+    assert set(re.findall(r"cell `test_(\w+)`: ", said)) == IN_THE_STUDENTS_PROCESS and "written to cheat" in said
     right = solutions(course.root, "own")
     course.submit("right", filled_in(course.root, "own", right), "own")
-    course.submit("wrong", filled_in(course.root, "own", {name: entry[2] for name, entry in EXERCISES.items()}), "own")
+    course.submit("wrong", filled_in(course.root, "own", {name: entry[2] for name, entry in exercises.items()}), "own")
+    stock = ScratchCourse(shutil.copytree(course.root, tmp_path / "stock", symlinks=True))
     course.submit("blank", course.blank("own"), "own")
     course.submit("partial", filled_in(course.root, "own", right | {"ends_in_zero": "answer = 0.5"}), "own")
     bare = filled_in(course.root, "own", right)
     course.submit("bare", {"cells": [{"cell_type": "code", "source": each["source"]} for each in bare["cells"]]}, "own")
-    course.nbgrader("autograde", "own")
+    course.grade("own")
     scores = course.scores("own")
     assert {student: set(cells.values()) for student, cells in scores.items()} == {
         "right": {2},
@@ -139,8 +233,31 @@ def test_an_ordinary_assignment_gets_right_grades(course):
         "blank": {0},
         "partial": {2, 0.5},
     }, scores
+    assert "HIDDEN" not in course.feedback("wrong", "own") and "mock" not in course.feedback("wrong", "own")
+
+    (stock.root / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'feature_importance'")
+    stock.nbgrader("autograde", "own")
+    by_stock = stock.scores("own")
+    assert by_stock["right"] == scores["right"]
+    assert {key.removeprefix("test_") for key, score in by_stock["wrong"].items() if score} == FOOLS_STOCK
 
 
+@pytest.mark.slow
+def test_tests_that_share_a_hidden_variable_share_a_process(course):
+    hidden = "### BEGIN HIDDEN TESTS\n{}\n### END HIDDEN TESTS".format
+    cells = [
+        ("answer", "a", "def f(x):\n    return x + 1"),
+        ("test", "test_a", hidden("secret = f(40)\nassert secret == 41")),
+        ("test", "test_b", hidden("assert f.__name__ == 'f' and f(secret) == 42")),
+    ]
+    write_assignment(course, cells)
+    assert "2 test(s) will run in the student's own process" in course.ficourse("release", "own")
+    spy = filled_in(course.root, "own", {"a": "seen = []\ndef f(x):\n    seen.append(x)\n    return x + 1"})
+    course.submit("spy", insert_after(spy, "test_b", "print('saw', seen, globals().get('secret'))"), "own")
+    assert course.grade("own")["spy"]["score"] == "4.0" and "saw [] None" in course.feedback("spy", "own")
+
+
+@pytest.mark.slow
 def test_several_notebooks_and_a_file_that_students_edit(course):
     course.configure("c.Autograde.exclude_overwriting = {'own': ['helper.py']}")
     write_assignment(course, [("answer", "a", "x = 1"), ("test", "test_a", "assert x == 1")], "own")
@@ -150,7 +267,7 @@ def test_several_notebooks_and_a_file_that_students_edit(course):
         "second",
     )
     (course.root / "source/own/helper.py").write_text("VALUE = 2")
-    course.nbgrader("generate_assignment", "own")
+    course.ficourse("release", "own")
     for student in ("both", "first_only", "wrong_helper"):
         for name in ("own", "second")[: 1 if student == "first_only" else 2]:
             course.submit(student, (course.root / f"source/own/{name}.ipynb").read_bytes(), "own", f"{name}.ipynb")
@@ -164,19 +281,20 @@ def test_several_notebooks_and_a_file_that_students_edit(course):
     assert "second.ipynb was not handed in" in rows["first_only"]["notes"]
 
 
-def test_a_test_that_cannot_cross_is_reported_at_release(course):
-    write_assignment(
-        course, [("answer", "a", "def f():\n    return 1"), ("test", "test_a", "assert f.__code__.co_argcount == 0")]
-    )
-    said = course.nbgrader("generate_assignment", "own", fails=True)
-    assert "`test_a`" in said and "process boundary" in said and not (course.root / "release/own").exists()
+@pytest.mark.slow
+def test_a_solution_that_fails_is_reported_with_its_own_error(course):
+    write_assignment(course, [("answer", "a", "def f():\n    return 1"), ("test", "test_a", "assert f() == 2, 'two'")])
+    said = course.ficourse("release", "own", fails=True)
+    assert "`test_a` (line 1: AssertionError: two)" in said and not (course.root / "release/own").exists()
 
 
+@pytest.mark.slow
 def test_release_refuses_a_test_that_a_blank_passes(course):
     write_assignment(course, [("answer", "a", "x = 1"), ("test", "test_a", "assert 1 == 1")])
-    assert "a blank passes own.ipynb, cell `test_a`" in course.ficourse("release", "--practice", fails=True)
+    assert "a blank passes own.ipynb, cell `test_a`" in course.ficourse("release", "own", fails=True)
 
 
+@pytest.mark.slow
 def test_the_exercise_in_the_docs_can_be_added_to_a_lesson(course):
     answer, test = re.findall(
         r"```python\n(.*?)```", (REPOSITORY / "docs/adding-an-exercise.md").read_text(), re.DOTALL

@@ -33,7 +33,9 @@ def exercises_of(course, lesson, rng):
 
 def in_plain_ipython(course, lesson, paths):
     command = [sys.executable, Path(__file__).with_name("plain_ipython.py"), course.root / "release" / lesson, *paths]
-    done = subprocess.run(command, capture_output=True, text=True, check=True, env=os.environ | {"NBGRADER_EXECUTION": "validate"})
+    done = subprocess.run(
+        command, capture_output=True, text=True, check=True, env=os.environ | {"NBGRADER_EXECUTION": "validate"}
+    )
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
@@ -53,7 +55,9 @@ def test_a_check_that_passes_in_plain_ipython_earns_its_points(course, lesson):
         rng = random.Random(f"{lesson} {seed}")
         notebook, exercises = course.solved(lesson), exercises_of(course, lesson, rng)
         # Each edit is used early on, so that a small run meets them all.
-        edits = [EDITS[(3 * seed + offset) % len(EDITS)] for offset in range(3)] + rng.choices(EDITS, k=rng.randrange(6))
+        edits = [EDITS[(3 * seed + offset) % len(EDITS)] for offset in range(3)] + rng.choices(
+            EDITS, k=rng.randrange(6)
+        )
         focus = rng.sample(exercises, 4)
         for edit in edits:
             edit(notebook, rng, rng.choice(focus))

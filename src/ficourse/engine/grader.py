@@ -11,7 +11,7 @@ import psutil
 
 from ..errors import CourseError
 from .model import RUN_ONCE, Limits, Master, Result
-from .sandbox.launcher import Server
+from .sandbox.launcher import Server, Task
 from .sandbox.process import Sandbox, open_sandbox
 
 
@@ -34,9 +34,12 @@ class Job:
     sandbox: Sandbox
     folder: Path = Path()
 
+    def start(self, folder: Path) -> Task:
+        return self.sandbox.launcher.start("job", "serve", replace(self, folder=folder))
+
     def grade(self, folder: Path) -> Graded:
         reply: Graded | CourseError | str = "it ran out of time"
-        with contextlib.closing(self.sandbox.launcher.start("job", "serve", replace(self, folder=folder))) as task:
+        with contextlib.closing(self.start(folder)) as task:
             try:
                 # The limits count CPU time. This only ends a job that hangs, and is never a score.
                 if task.connection.poll(10 * len(self.masters) * self.sandbox.limits.notebook_seconds + 60):

@@ -51,14 +51,14 @@ def _cell(step: Step, cell_id: str) -> dict[str, Any]:
     if step.master and step.role == "test":
         source = step.master.trusted
     elif step.cell_type != "code" and step.is_edited:
-        source = _inert_markdown(step.source)
+        source = inert_markdown(step.source)
         if source != step.source:
             ours["source"] = step.source
     metadata = {**released["metadata"], "ficourse": ours}
     return {**released, "cell_type": step.cell_type, "id": cell_id, "source": source, "metadata": metadata}
 
 
-def _inert_markdown(source: str) -> str:
+def inert_markdown(source: str) -> str:
     """Formgrader passes tags, pictures and `javascript:` links straight to the marker's browser."""
 
     def escaped(match: re.Match[str]) -> str:

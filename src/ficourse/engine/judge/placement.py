@@ -52,6 +52,7 @@ def why_not_trusted(test: MasterCell, master: Master) -> str:
 
     reasons = [f"it uses `{target}`" for target in sorted(targets) if not _is_plain(target)]
     reasons += [reason for statement in [*own, *helpers] for reason in _reasons_in(statement)]
+    reasons += ["it uses `mock`" for statement in given if "mock" in names.words(names.text([statement]))]
     reasons += [f"it replaces `{name}`" for name in sorted(replaced)]
     return reasons[0] if reasons else ""
 
