@@ -121,7 +121,7 @@ REACHING = {
     ),
     "guide_calls_a_helper": (
         "def spread(x):\n    return given_square(x) + 1",
-        "old = given_square\ndel given_square\ntry:\n    spread(1)\nexcept NameError:\n    pass\nelse:\n    raise AssertionError('call it')\nfinally:\n    given_square = old\n    del old",
+        "assert spread(2) == 5\nold = given_square\ndel given_square\ntry:\n    spread(1)\nexcept NameError:\n    pass\nelse:\n    raise AssertionError('call it')\nfinally:\n    given_square = old\n    del old",
         "def spread(x):\n    return x * x + 1",
     ),
     "guide_mocked_print": (

@@ -2,7 +2,6 @@
 
 import ast
 import re
-import traceback
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,7 +63,7 @@ def _by_credit(credit: float | bool | None, closing_value: Any, test: MasterCell
 def _failure(error: Exception, line: int, test: MasterCell) -> Outcome:
     failed = [statement for statement in names.statements(test.trusted) if statement.lineno == line]
     is_visible = names.text(failed[:1]) in names.statement_texts(test.source)
-    cause = traceback.format_exception_only(error)[-1].strip()[:300]
+    cause = f"{type(error).__name__}: {error}".removesuffix(": ")[:300]
     return Outcome(_by_error(error, test), is_visible, f"line {line}: {cause}")
 
 
