@@ -1,45 +1,185 @@
-"""nbgrader's own commands, from a fresh copy of the repository's course."""
+"""nbgrader's own commands and its exchange, as docs/class.md gives them."""
 
+import contextlib
+import functools
 import json
+import os
+import re
 import shutil
+import subprocess
+import tempfile
+from datetime import datetime
+from pathlib import Path
 
 import pytest
 
+from accounts import Terminal, python_for
 from ficourse.answers import LESSONS
-from support import FULL, REPOSITORY, ScratchCourse, read_csv
+from support import FULL, KREMS, REPOSITORY, ScratchCourse, read_csv
+
+pytestmark = pytest.mark.slow
+STUDENT, MARKER, SECOND_MARKER, STAFF = 61001, 61002, 61003, 61000
+
+
+@pytest.fixture(scope="module")
+def terminal():
+    with contextlib.closing(Terminal()) as opened:
+        yield opened
+
+
+def example_after(heading, language):
+    section = (REPOSITORY / "docs/class.md").read_text().partition(f"# {heading}\n")[2]
+    return re.search(rf"```{language}\n(.*?)```", section, re.DOTALL)[1]
 
 
 @pytest.mark.parametrize("lesson", LESSONS)
-def test_the_solution_gets_every_automatic_point_and_the_blank_none(tmp_path, lesson):
+def test_the_solution_gets_every_automatic_point_and_the_blank_none(tmp_path, terminal, lesson):
     for name in ("source", "release", "autograded", "course_assets"):
         shutil.copytree(REPOSITORY / name, tmp_path / name)
     shutil.copy(REPOSITORY / "nbgrader_config.py", tmp_path)
-    course = ScratchCourse(tmp_path)
+    course, nbgrader = ScratchCourse(tmp_path), functools.partial(terminal.run, tmp_path, "nbgrader")
+    course.configure("c.Grading.allow_unconfined = True")
     for command in ("generate_assignment", "release_assignment", "fetch_assignment"):
-        course.nbgrader(command, lesson)
+        nbgrader(command, lesson)
     notebook = tmp_path / lesson / f"{lesson}.ipynb"
 
-    said = course.nbgrader("validate", str(notebook))
+    said = nbgrader("validate", notebook)
     assert "VALIDATION FAILED" in said and "Not started" in said and "Traceback" not in said
-    course.nbgrader("submit", lesson, "--student", "untouched")
+    nbgrader("submit", lesson, "--student", "untouched")
     notebook.write_text(json.dumps(course.solved(lesson)))
-    assert "Success!" in course.nbgrader("validate", str(notebook))
-    course.nbgrader("submit", lesson, "--student", "all_right")
+    assert "Success!" in nbgrader("validate", notebook)
+    nbgrader("submit", lesson, "--student", "all_right")
 
-    course.nbgrader("collect", lesson)
+    nbgrader("collect", lesson)
+    assert "has been graded" in nbgrader("release_feedback", lesson, fails=True)
     course.submit("by_email", course.solved(lesson), lesson)
-    course.nbgrader("autograde", lesson)
-    course.nbgrader("generate_feedback", lesson)
-    assert "by_email has no feedback, or did not submit through the exchange" in course.nbgrader(
-        "release_feedback", lesson
-    )
-    course.nbgrader("export")
+    nbgrader("autograde", lesson)
+    nbgrader("generate_feedback", lesson)
+    assert "by_email did not submit through the exchange" in nbgrader("release_feedback", lesson)
+    nbgrader("export")
 
-    rows = read_csv(tmp_path / "grades.csv")
-    assert {row["student_id"]: float(row["score"]) for row in rows} == {
-        "all_right": FULL,
-        "by_email": FULL,
-        "untouched": 0,
-    }
-    assert f"Score: {FULL} / 30" in course.feedback("all_right", lesson)
+    scores = {row["student_id"]: float(row["score"]) for row in read_csv(tmp_path / "grades.csv")}
+    assert scores == {"all_right": FULL, "by_email": FULL, "untouched": 0}
+    assert f"{FULL} / 30" in course.feedback("all_right", lesson)
     assert len(list((tmp_path / "exchange/feature_importance/feedback").glob("*.html"))) == 2
+
+
+@pytest.fixture
+def shared_machine(released):
+    """A course that belongs to the staff's group, an exchange, and a home for each account."""
+    if os.geteuid() != 0 or not (python := python_for(STUDENT)):
+        pytest.skip("it takes root, and a Python that other accounts can run")
+    with tempfile.TemporaryDirectory() as scratch, contextlib.closing(Terminal(python)) as terminal:
+        machine = Path(scratch)
+        machine.chmod(0o755)
+        course = ScratchCourse(shutil.copytree(released.root, machine / "course", symlinks=True))
+        subprocess.run(["chown", "-R", str(MARKER), course.root], check=True)
+        for uid in (STUDENT, MARKER, SECOND_MARKER):
+            (machine / str(uid)).mkdir(0o700)
+            os.chown(machine / str(uid), uid, uid)
+
+        def here(example):
+            return example.replace("/srv/exchange", f"{machine}/exchange").replace(" staff ", f" {STAFF} ")
+
+        subprocess.run(["sh", "-ec", here(example_after("Set up the exchange", "sh"))], cwd=course.root, check=True)
+        course.configure(here(example_after("Set up the exchange", "python")))
+        (machine / str(STUDENT) / "nbgrader_config.py").write_text(here(example_after("What a student does", "python")))
+
+        def run(uid, *command, **options):
+            home = machine / str(uid)
+            folder, groups = (home, []) if uid == STUDENT else (course.root, [STAFF])
+            # An account with only a number has no name for nbgrader to look up.
+            name = ["--CourseDirectory.student_id=student"] if uid == STUDENT else []
+            return terminal.run(folder, *command, *name, uid=uid, groups=groups, home=home, **options)
+
+        yield course, machine / str(STUDENT) / KREMS, run
+
+
+def test_a_student_and_two_markers_with_accounts_of_their_own(shared_machine):
+    course, students_copy, run = shared_machine
+    notebook, collected = students_copy / f"{KREMS}.ipynb", course.root / "submitted/student" / KREMS
+    course.configure("c.CourseDirectory.max_dir_size = 2000")
+    run(MARKER, "nbgrader", "release_assignment", KREMS)
+    run(STUDENT, "nbgrader", "fetch_assignment", KREMS)
+    run(STUDENT, "nbgrader", "submit", KREMS)
+    run(MARKER, "nbgrader", "collect", KREMS)
+    run(MARKER, "ficourse", "grade", KREMS)
+    assert course.grades()["student"]["automatic"] == "0.0"
+
+    (collected / "timestamp.txt").write_text("2020-01-01 10:00")
+    assert "nothing new" in run(SECOND_MARKER, "nbgrader", "collect", KREMS)
+    notebook.write_text(json.dumps(course.solved()))
+    run(STUDENT, "nbgrader", "submit", KREMS)
+    run(SECOND_MARKER, "nbgrader", "collect", KREMS)
+    assert (collected / "timestamp.txt").read_text() == "2020-01-01 10:00"
+    assert len(list(course.root.glob(f"imports/{KREMS}/student/*/*.ipynb"))) == 1
+    run(SECOND_MARKER, "ficourse", "grade", KREMS)
+    assert course.grades()["student"]["automatic"] == "27.0"
+    run(SECOND_MARKER, "nbgrader", "release_feedback", KREMS)
+
+    # A mark given since is in what is released, with no need to generate it.
+    course.mark("student", 3)
+    run(MARKER, "nbgrader", "release_feedback", KREMS)
+    run(STUDENT, "nbgrader", "fetch_feedback", KREMS)
+    (page,) = students_copy.glob("feedback/*/*.html")
+    assert "30 / 30" in page.read_text()
+
+    (students_copy / "large.bin").write_bytes(bytes(2_100_000))
+    run(STUDENT, "nbgrader", "submit", KREMS)
+    assert "max_dir_size" in run(MARKER, "nbgrader", "collect", KREMS)
+    assert (collected / notebook.name).exists() and not (collected / "large.bin").exists()
+
+    ours = [
+        path
+        for name in ("submitted", "autograded", "feedback", "exports", "imports")
+        for path in (course.root / name).rglob("*")
+    ]
+    assert [path for path in ours if path.stat().st_gid != STAFF or not path.stat().st_mode & 0o020] == []
+
+
+def test_every_part_of_nbgrader_reads_a_time_alike(course, terminal):
+    from nbgrader.apps.api import NbGraderAPI
+
+    from ficourse.course import Course
+
+    course.configure("c.Grading.timezone = 'Europe/Vienna'")
+    loaded = Course.load(course.root)
+    api = NbGraderAPI(loaded.directory, config=loaded.config)
+    for text, expected in {
+        "2027-03-01 23:59 -0500": datetime(2027, 3, 2, 4, 59),
+        "2027-03-01 23:59": datetime(2027, 3, 1, 22, 59),
+        "soon": None,
+    }.items():
+        folder = course.submit("timed", text, name="timestamp.txt").parent
+        assert (
+            api.get_submitted_timestamp(KREMS, "timed") == loaded.directory.get_existing_timestamp(folder) == expected
+        )
+
+    # With no zone set for the course, the days of an extension are those of the zone that the due date was given in.
+    course.configure("c.Grading.timezone = ''")
+    terminal.run(
+        course.root, "nbgrader", "db", "assignment", "add", KREMS, "--duedate", "2027-10-28 23:59 Europe/Vienna"
+    )
+    assert "2027-11-04 23:59 Europe/Vienna" in course.ficourse("extend", KREMS, "timed", "--days", 7)
+
+
+def test_a_new_term_and_a_dropped_test_as_the_docs_give_them(course):
+    course.submit("last_year", course.solved(twin_choice="twin_choice = 'b'"))
+    assert course.grade(KREMS, "--auto-only")["last_year"]["score"] == "25.0"
+    path = course.root / "source" / KREMS / f"{KREMS}.ipynb"
+    source = json.loads(path.read_text())
+    for cell in source["cells"]:
+        if cell["metadata"].get("nbgrader", {}).get("grade_id") == "test_twin_choice":
+            cell["metadata"]["nbgrader"]["points"] = 0
+    path.write_text(json.dumps(source))
+    row = course.grade(KREMS, "--auto-only")["last_year"]
+    assert (row["score"], row["max_score"]) == ("25.0", "25.0")
+
+    subprocess.run(["sh", "-ec", example_after("Start a new term", "sh")], cwd=course.root, check=True)
+    course.submit("this_year", course.solved())
+    assert (
+        list(course.grade())
+        == ["this_year"]
+        == [row["student_id"] for row in read_csv(course.root / "exports/course.csv")]
+    )
+    assert list(course.root.parent.glob("*/submitted/last_year"))

@@ -12,7 +12,7 @@ import pytest
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 
-import platforms
+import platform_models as models
 from ficourse.commands.extend import extend
 from ficourse.course import Course
 from ficourse.errors import CourseError
@@ -21,7 +21,16 @@ from ficourse.gradebook.lateness import unmatched_extensions, work_out_lateness
 from ficourse.lms import downloads
 from ficourse.lms.importing import ImportOptions, import_class
 from ficourse.lms.roll import load_roll
-from platforms import Canvas, Moodle, Student, blackboard_name, brightspace_name, moodle_name, write_csv, write_zip
+from platform_models import (
+    Canvas,
+    Moodle,
+    Student,
+    blackboard_name,
+    brightspace_name,
+    moodle_name,
+    write_csv,
+    write_zip,
+)
 from support import CARS, KREMS
 
 pytestmark = pytest.mark.slow
@@ -103,11 +112,11 @@ def group_id(student):
 def member_name(platform, student, attempt, serial, file, title):
     time = MARCH + timedelta(hours=5 * attempt)
     return {
-        "canvas": platforms.canvas_name(student, serial, file.replace(".", f"-{attempt}.") if attempt else file),
+        "canvas": models.canvas_name(student, serial, file.replace(".", f"-{attempt}.") if attempt else file),
         "moodle": moodle_name(student, file, group_id=group_id(student)),
         "blackboard": blackboard_name(student, time, file, title),
         "brightspace": brightspace_name(student, time, file),
-        "ilias": platforms.ilias_name(student, file, late=attempt > 0),
+        "ilias": models.ilias_name(student, file, late=attempt > 0),
         "folder": f"class/{student.login}/{file}",
     }[platform]
 
@@ -119,10 +128,10 @@ def test_each_person_ends_with_their_own_latest_work_or_the_import_stops(new_imp
         rng, importer = random.Random(f"{platform}{seed}"), new_importer()
         with_groups = platform in ("canvas", "moodle") and seed % 2
         students, title = made_up_class(rng, with_groups), rng.choice(["Lab 2", "Lab_2", "a"])
-        lists = {"sheet": platforms.class_list(students)}
+        lists = {"sheet": models.class_list(students)}
         if platform == "canvas":
             lists = {"sheet": Canvas(students).export(), "column": "Krems"}
-            lists["groups"] = platforms.group_set(students) if with_groups else None
+            lists["groups"] = models.group_set(students) if with_groups else None
         if platform == "moodle":
             lists = {"sheet": Moodle(students, {s.group: group_id(s) for s in students if s.group}).export()}
 
@@ -220,7 +229,7 @@ def test_a_moodle_group_is_never_taken_for_the_participant_of_its_number(importe
 
 
 def test_work_that_came_by_mail_replaces_the_platforms_and_keeps_its_way_back(importer):
-    name = platforms.canvas_name(FIRST, 900, NB)
+    name = models.canvas_name(FIRST, 900, NB)
     importer.take({name: "broken"}, Canvas([FIRST, SECOND]).export(), column="Krems")
     importer.take({"first_one.ipynb": "mended", "Second Sample/x.ipynb": "mailed"})
     roll = importer.take({name: "broken"})
@@ -258,7 +267,7 @@ def test_bad_input_gets_one_message_and_changes_nothing(importer, tmp_path, monk
     importer.take({moodle_name(FIRST, NB): "kept"})
     assert "this class's sheet" in importer.refusal(sheet=Moodle([SECOND]).export())
     assert "neither a Canvas" in importer.refusal({"a.ipynb": "{}"}, sheet=[["just", "words"]])
-    assert "names no group" in importer.refusal(groups=platforms.class_list([FIRST]))
+    assert "names no group" in importer.refusal(groups=models.class_list([FIRST]))
     assert "No submission was found" in importer.refusal({"readme.txt": "x"})
     assert "No submission as Canvas" in importer.refusal({"a.ipynb": "{}"}, platform="canvas")
     monkeypatch.setattr(downloads, "MAX_DOWNLOAD_MB", 1)
@@ -325,7 +334,7 @@ def write_format_1(importer, lesson, student, sheet, **origin):
     origin |= {"platform": "Moodle", "late": False, "time": MARCH.isoformat(), "order": 0}
     origins = {student: origin | {"current": version, "seen": [version]}}
     (imports / "students.json").write_text(json.dumps(origins))
-    (imports / "sheet.json").write_text(json.dumps({"text": platforms.to_csv(sheet), "column": None}))
+    (imports / "sheet.json").write_text(json.dumps({"text": models.to_csv(sheet), "column": None}))
     with importer.course.gradebook() as gradebook:
         gradebook.add_student(student, last_name=origin["name"])
 

@@ -1,237 +1,242 @@
-"""A download goes in, and a sheet, feedback and a report come out."""
+"""A download goes in, and the platform takes back the sheet and the feedback without harm."""
 
-import csv
 import io
-import random
+import json
 import zipfile
+from dataclasses import replace
+from datetime import datetime
 
+import nbformat
 import pytest
 
+import platform_models as models
 from ficourse.files import folder_digest
-from ficourse.lms import downloads
-from ficourse.lms.origins import Origin
-from ficourse.lms.sheets import parse_sheet
-from support import CARS, FULL, KREMS, as_bytes, needs_confinement, read_csv
+from platform_models import Canvas, Moodle, Student, moodle_name, write_csv, write_zip
+from support import CARS, FULL, KREMS, as_bytes, read_csv
 
-pytestmark = needs_confinement
-NAMES = [
-    "Same Name",
-    "Same Name",
-    "Ümläut Ácçent",
-    "名前 の例",
-    "Имя Пример",
-    "O'Quote-Dash",
-    *(f"Sample {n}" for n in range(6, 30)),
+pytestmark = pytest.mark.slow
+NB = f"{KREMS}.ipynb"
+CLASS = RIGHT, NAMESAKE, LATE, UNREADABLE, UNMARKED, EXCUSED, ABSENT = [
+    Student(101, "Same", "Name", "same_one"),
+    Student(102, "Same", "Name", "one"),
+    Student(103, "Ümläut", "Ácçent", "late"),
+    Student(104, "名前", "の例", "unreadable"),
+    Student(105, "Имя", "Пример", "unmarked"),
+    Student(106, "Excused", "O'Quote-Dash", "excused"),
+    Student(107, "Handed", "Nothing", "absent"),
 ]
-UNREADABLE, UNMARKED, ABSENT = 7, 8, 30
+POINTS = {RIGHT: FULL, NAMESAKE: FULL - 2, LATE: FULL - 5, UNMARKED: FULL, EXCUSED: FULL}
+TIMES = {student: datetime(2027, 3, 2, 14 if student == LATE else 13, 30) for student in CLASS[:-1]}
+STRAYS = {"__MACOSX/._x.ipynb": "junk", ".DS_Store": "junk", "notes.txt": "stray", "../escape.ipynb": "{}"}
 
 
-def hand_in(course, number):
-    """A notebook and the automatic points that it earns."""
-    wrong = [{}, {"twin_choice": "twin_choice = 'b'"}, {"fit_linear": "", "twin_choice": "twin_choice = 'b'"}][
-        number % 3
-    ]
-    return b"{" if number == UNREADABLE else as_bytes(course.solved(**wrong)), FULL - [0, 2, 5][number % 3]
+def work(course, student):
+    wrong = {
+        NAMESAKE: {"twin_choice": "twin_choice = 'b'"},
+        LATE: {"fit_linear": "", "twin_choice": "twin_choice = 'b'"},
+    }
+    return b"{" if student == UNREADABLE else as_bytes(course.solved(**wrong.get(student, {})))
 
 
-def write_zip(path, members):
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, as_bytes(content))
-    return path
+def grade(course, *options, lesson=KREMS):
+    """The rows of grades.csv, by login."""
+    rows = course.grade(lesson, *options)
+    people = read_csv(course.root / "exports/course.csv")
+    return {person["login"] or person["email"].partition("@")[0]: rows[person["student_id"]] for person in people}
 
 
-def to_csv(rows, **style):
-    csv.writer(text := io.StringIO(), **style).writerows(rows)
-    return text.getvalue()
+def exported(course, name):
+    return course.root / "exports" / KREMS / name
 
 
-def prefix(platform, number, name, attempt=2):
-    return {
-        "canvas": f"{''.join(filter(str.isalnum, name.lower()))}_{'LATE_' * (number == 4)}{100 + number}_{attempt}0{number:02}_",
-        "moodle": f"{name}_{100 + number}_assignsubmission_file{['/', '_/', '_'][number % 3]}",
-        "blackboard": f"Week_1 Lab_user_{100 + number}_attempt_2027-03-0{attempt}-10-00-00_",
-        "folder": f"class/user_{100 + number}{['/', '_'][number % 2]}",
-    }[platform]
-
-
-def sheet_rows(platform):
-    people = list(enumerate([*NAMES, "Handed Nothing In"]))
-    if platform == "canvas":
-        head = [["Student", "ID", "SIS Login ID", "Section", "Quiz (5)", "Krems permutation (77)", "Current Score"]]
-        head += [
-            ["", "", "", "", "", "Manual Posting", ""],
-            ["    Points Possible", "", "", "", "5.00", "10.00", "(read only)"],
-        ]
-        return head + [[name, str(100 + n), f"00{n}", "A, B", "4.00", "EX" * (n == 9), "80"] for n, name in people]
-    head = [
-        [
-            "Identifier",
-            "Full name",
-            "Status",
-            "Grade",
-            "Maximum Grade",
-            "Last modified (submission)",
-            "Last modified (grade)",
-        ]
-    ]
-    return head + [
-        [f"Participant {100 + n}", name, "Submitted", "", "100.00", f"Tuesday, 2 March 2027, {1 + (n == 4)}:30 PM", "-"]
-        for n, name in people
-    ]
-
-
-@pytest.mark.parametrize("platform", ["canvas", "moodle", "blackboard", "folder"])
-def test_a_round_trip_of_thirty(course, tmp_path, platform):
-    members = {prefix(platform, n, name) + f"{KREMS}.ipynb": hand_in(course, n)[0] for n, name in enumerate(NAMES)}
-    members |= {"__MACOSX/._x.ipynb": "junk", ".DS_Store": "junk", "notes.txt": "stray", "../escape.ipynb": "{}"}
-    if platform in ("canvas", "blackboard"):
-        members[prefix(platform, 0, NAMES[0], attempt=1) + f"{KREMS}.ipynb"] = course.solved(standardize="older")
-    if platform == "blackboard":
-        members[prefix(platform, 0, NAMES[0])[:-1] + ".txt"] = "receipt"
-    options = ["--from", write_zip(tmp_path / "download.zip", members)]
-    if platform in ("canvas", "moodle"):
-        (tmp_path / "sheet.csv").write_text(to_csv(sheet_rows(platform)), encoding="utf-8")
-        options += ["--sheet", tmp_path / "sheet.csv"]
+def graded_and_marked(course, tmp_path, members, sheet):
+    """What holds on every platform. Returns the rows, once all but one written answer are marked."""
     course.configure("c.Grading.timezone = 'Europe/Vienna'", "c.LatePolicy.percent_per_day = 50")
-    course.nbgrader("db", "assignment", "add", KREMS, "--duedate", "2027-03-02 14:00 Europe/Vienna")
-
-    ids = {int(student[-3:]) - 100: student for student in course.grade(KREMS, *options)}
+    with course.gradebook() as gradebook:
+        gradebook.update_or_create_assignment(KREMS, duedate=datetime(2027, 3, 2, 13))
+    options = [
+        "--from",
+        write_zip(tmp_path / "d.zip", members | STRAYS),
+        "--sheet",
+        write_csv(tmp_path / "s.csv", sheet),
+    ]
+    rows = grade(course, *options)
     assert "notes.txt" in course.said and "escape.ipynb" in course.said and "MACOSX" not in course.said
     assert not list(course.root.parent.rglob("escape.ipynb"))
-    for number in set(range(30)) - {UNREADABLE, UNMARKED}:
-        course.mark(ids[number], 3)
-    before = [folder_digest(course.root / name) for name in ("submitted", "imports", "autograded")]
-    rows = course.grade(KREMS, *options)
+    for student in set(POINTS) - {UNMARKED}:
+        course.mark(rows[student.login]["student_id"], 3)
+    before = [folder_digest(course.root / name) for name in ("submitted", "imports")]
+    rows = grade(course, *options)
     assert "0 of them new or changed" in course.said and "Ran 0;" in course.said
-    assert [folder_digest(course.root / name) for name in ("submitted", "imports", "autograded")] == before
-
-    expected = {n: (hand_in(course, n)[1] + 3) / (2 if (platform, n) == ("moodle", 4) else 1) for n in range(30)}
-    assert {n: rows[ids[n]]["score"] for n in range(30)} == {
-        n: "" if n in (UNREADABLE, UNMARKED) else str(score) for n, score in expected.items()
-    }
-    assert f"left empty in the exports (2): {', '.join(sorted([ids[UNREADABLE], ids[UNMARKED]]))}" in course.said
-    assert rows[ids[1]]["status"] == "graded"
-    assert ("LATE" in rows[ids[4]]["notes"]) == (platform == "canvas")
-    exports = course.root / "exports" / KREMS
-    with zipfile.ZipFile(exports / "feedback.zip") as archive:
-        for number, name in enumerate(NAMES):
-            start = prefix(platform, number, name) if platform in ("canvas", "moodle") else f"{ids[number]}_"
-            assert archive.read(f"{start}{KREMS}.html").decode() == course.feedback(ids[number])
-    report = (exports / "report.html").read_text()
-    assert (
-        "<strong>Question B</strong>: 10 of 29 passed" in report
-        and "19 got this" in report
-        and ids[UNREADABLE] in report
-    )
-
-    if platform in ("canvas", "moodle"):
-        assert rows[ids[ABSENT]]["status"] == "missing"
-        wanted, (column, maximum) = sheet_rows(platform), {"canvas": (5, 10), "moodle": (3, 100)}[platform]
-        for number, row in enumerate(wanted[-31:]):
-            if number not in (UNREADABLE, UNMARKED, ABSENT) and not row[column]:
-                row[column] = f"{expected[number] / 30 * maximum:.2f}"
-        assert (exports / f"{platform}.csv").read_bytes() == to_csv(wanted).encode()
-        (tmp_path / "other.csv").write_text(to_csv(wanted).replace(",1", ",7").replace("pant 1", "pant 7"))
-        assert "this class's sheet" in course.ficourse("grade", KREMS, "--sheet", tmp_path / "other.csv", fails=True)
-        (tmp_path / "older.csv").write_text(to_csv(sheet_rows(platform)).replace("2:30 PM", "1:30 PM"))
-        assert course.grade(KREMS, "--sheet", tmp_path / "older.csv") == rows
-        course.grade(KREMS, "--auto-only")
-        filled = [list(row.values())[column] for row in read_csv(exports / f"{platform}.csv")][-31:]
-        assert filled[UNMARKED] == f"{hand_in(course, UNMARKED)[1] / FULL * maximum:.2f}" and filled[UNREADABLE] == ""
-
-
-def test_a_newer_submission_keeps_the_older_and_an_old_download_does_not_undo_it(course, tmp_path):
-    member = f"Twice Over_5_assignsubmission_file/{KREMS}.ipynb"
-    first = write_zip(tmp_path / "first.zip", {member: course.blank()})
-    second = write_zip(
-        tmp_path / "second.zip",
-        {member: course.solved(), member.replace(f"{KREMS}.ipynb", "timestamp.txt"): "2000-01-01"},
-    )
-    assert [course.grade(KREMS, "--from", path)["Twice_Over_5"]["automatic"] for path in (first, second, first)] == [
-        "0.0",
-        "27.0",
-        "27.0",
+    assert [folder_digest(course.root / name) for name in ("submitted", "imports")] == before
+    statuses = [rows[student.login]["status"] for student in (NAMESAKE, UNREADABLE, ABSENT)]
+    assert statuses == ["graded", "unreadable", "missing"]
+    assert [rows[student.login]["score"] for student in (RIGHT, NAMESAKE, UNREADABLE, UNMARKED)] == [
+        "30.0",
+        "28.0",
+        "",
+        "",
     ]
-    assert "earlier version" in course.said and not list(course.root.glob("submitted/*/*/timestamp.txt"))
-    assert {path.read_bytes() for path in course.root.glob("imports/*/*/*/*.ipynb")} == {
-        as_bytes(course.blank()),
-        as_bytes(course.solved()),
-    }
-    assert "named for car_gini" in course.ficourse(
-        "grade", KREMS, "--from", write_zip(tmp_path / "other.zip", {member.replace(KREMS, CARS): "{}"}), fails=True
+    assert rows[UNMARKED.login]["student_id"] in course.said and rows[LATE.login]["name"] == LATE.name
+    assert rows[UNREADABLE.login]["student_id"] in exported(course, "report.html").read_text()
+    return rows
+
+
+def test_canvas(course, tmp_path):
+    canvas = Canvas(CLASS)
+    canvas.grades[EXCUSED.number, canvas.OURS] = "EX"
+    members = {canvas.hand_in(RIGHT, 800, NB): course.solved(standardize="older")}
+    for student in CLASS[:-1]:
+        file = {RIGHT: f"{KREMS}-1.ipynb", NAMESAKE: "all.zip"}.get(student, NB)
+        members[canvas.hand_in(student, 900 + student.number, file, late=student == LATE)] = work(course, student)
+    (packed,) = [name for name in members if name.endswith(".zip")]
+    members[packed] = write_zip(tmp_path / "all.zip", {NB: members[packed]}).read_bytes()
+    members[canvas.hand_in(LATE, 2000, "figure.png", late=True)] = "picture"
+    rows = graded_and_marked(course, tmp_path, members, canvas.export())
+    assert "Read as a Canvas download" in course.said and "--groups" not in course.said
+    assert "LATE" in rows[LATE.login]["notes"]
+
+    # Days pass, and the instructor enters other grades.
+    canvas.grades |= {(student.number, canvas.OTHER): "4.00" for student in CLASS}
+    canvas.grades |= {(student.number, canvas.OURS): "1.00" for student in (ABSENT, UNREADABLE)}
+    ours = {RIGHT: "10.00", NAMESAKE: "9.33", LATE: "8.33"}
+    expected = canvas.grades | {(student.number, canvas.OURS): score for student, score in ours.items()}
+    canvas.import_sheet(exported(course, "canvas.csv").read_bytes())
+    assert canvas.grades == expected
+
+    received = canvas.reupload(exported(course, "feedback.zip"))
+    assert set(received) == {student.number for student in CLASS[:-1]}
+    hidden = [cell.source for cell in nbformat.read(course.root / "source" / KREMS / NB, 4).cells]
+    hidden = [
+        line for text in hidden for line in text.partition("BEGIN HIDDEN TESTS")[2].splitlines() if "assert" in line
+    ]
+    for student in CLASS[:-1]:
+        ((name, content),) = received[student.number].items()
+        if student == NAMESAKE:
+            content = zipfile.ZipFile(io.BytesIO(content)).read(NB)
+        assert name.endswith(".zip" if student == NAMESAKE else ".ipynb")
+        nbformat.validate(notebook := nbformat.reads(content.decode(), 4))
+        text = "\n".join(cell.source for cell in notebook.cells)
+        assert hidden and not any(line.strip() in text for line in hidden)
+        if student in ours:
+            assert f"{POINTS[student] + 3} / 30" in text
+
+    course.grade(KREMS, "--auto-only")
+    canvas.import_sheet(exported(course, "canvas.csv").read_bytes())
+    assert [canvas.grades[student.number, canvas.OURS] for student in (UNMARKED, UNREADABLE)] == ["10.00", "1.00"]
+
+
+def test_moodle_over_a_term(course, tmp_path):
+    moodle = Moodle(CLASS)
+    moodle.times = {student.number: time for student, time in TIMES.items()}
+    members = {moodle_name(s, NB, joint=["/", "_/", "_"][s.number % 3]): work(course, s) for s in CLASS[:-1]}
+    rows = graded_and_marked(course, tmp_path, members, sheet := moodle.export())
+    assert "moodle.csv first and feedback.zip second" in course.said and "For a regrade" in course.said
+    expected = {RIGHT: "100.00", NAMESAKE: "93.33", LATE: "41.67", EXCUSED: "100.00"}
+    for student, row in zip(CLASS, sheet[1:], strict=True):
+        row[4] = expected.get(student, "")
+    assert exported(course, "moodle.csv").read_bytes() == models.to_csv(sheet).encode()
+    moodle.import_sheet(exported(course, "moodle.csv").read_bytes())
+    assert moodle.grades == {student.number: expected.get(student, "") for student in CLASS}
+    pages = {s.number: course.feedback(rows[s.login]["student_id"]).encode() for s in CLASS[:-1]}
+    assert moodle.import_feedback(exported(course, "feedback.zip")) == pages
+
+    # A regrade, as the closing lines say. An older time in the new worksheet does not make late work punctual.
+    course.mark(rows[RIGHT.login]["student_id"], 0)
+    moodle.times[LATE.number] = TIMES[RIGHT]
+    course.grade(KREMS, "--sheet", write_csv(tmp_path / "fresh.csv", moodle.export()))
+    moodle.import_sheet(exported(course, "moodle.csv").read_bytes())
+    assert (moodle.grades[RIGHT.number], moodle.grades[LATE.number]) == ("90.00", "41.67")
+
+    # A mark typed into grades.csv is kept, and merely saving the file again is no edit.
+    grades = models.from_csv(exported(course, "grades.csv").read_bytes())
+    exported(course, "grades.csv").write_text(models.to_csv(grades, delimiter=";").replace(".0;", ";"))
+    course.grade()
+    assert "typed" not in course.said
+    grades[1][3] = "12"
+    typed = write_csv(exported(course, "grades.csv"), grades).read_bytes()
+    course.grade()
+    assert "--marks" in course.said and exported(course, "grades-edited-1.csv").read_bytes() == typed
+
+    # In the second lesson everyone has another number, and the work is a team's.
+    teams = [replace(s, number=s.number + 100, group="Team_A" if s in (NAMESAKE, LATE) else "B") for s in CLASS]
+    moodle = Moodle(teams, {"Team_A": teams[0].number, "B": 5})
+    download = write_zip(
+        tmp_path / "teams.zip", {moodle_name(teams[1], f"{CARS}.ipynb", teams[0].number): course.solved(CARS)}
     )
-    assert course.grade(KREMS, "--from", first, "--force")["Twice_Over_5"]["automatic"] == "0.0"
+    course.grade(CARS, "--from", download, "--sheet", write_csv(tmp_path / "teams.csv", moodle.export()))
+    course.mark("Team_A_201", 3, lesson=CARS)
+    rows = grade(course, lesson=CARS)
+    assert [row["group"] for row in (rows[NAMESAKE.login], rows[RIGHT.login])] == ["Team_A", ""]
+    moodle.import_sheet((course.root / "exports" / CARS / "moodle.csv").read_bytes())
+    assert {number: score for number, score in moodle.grades.items() if score} == {202: "100.00", 203: "100.00"}
+    assert set(moodle.import_feedback(course.root / "exports" / CARS / "feedback.zip")) == {202, 203}
+    whole = {row["email"]: (row[KREMS], row[CARS]) for row in read_csv(course.root / "exports/course.csv")}
+    assert len(whole) == len(CLASS)
+    assert [whole[s.email] for s in (RIGHT, NAMESAKE, ABSENT)] == [("27.0", ""), ("28.0", "30.0"), ("", "")]
 
 
-@pytest.mark.parametrize(
-    ("names", "platform", "students"),
-    [
-        (["LATE_anon_a1B2c_55_x.ipynb", "anon_Zz9yx_56_x.ipynb"], "Canvas", ["anon-a1B2c", "anon-Zz9yx"]),
-        (["out/name_7_70_car_gini.ipynb", "out/name_7_71_car_gini-1.ipynb"], "Canvas", ["7"]),
-        (["Lab 2_ab12_attempt_2027-01-02-10-00-00_x.ipynb"], "Blackboard", ["ab12"]),
-        (["lab_1_2_first.ipynb", "lab_1_2_second.ipynb"], "folder", ["lab_1_2_first", "lab_1_2_second"]),
-        (["first/lab_1_2_x.ipynb", "second/lab_1_3_x.ipynb"], "folder", ["first", "second"]),
-        (["only/car_gini/car_gini.ipynb", "only/car_gini/car.csv"], "folder", ["only"]),
-        (
-            ["all/first.ipynb", "all/car_gini - second.ipynb", "all/third.zip", "all/car_gini (1).ipynb"],
-            "folder",
-            ["first", "second", "third"],
-        ),
-    ],
-)
-def test_downloads_are_told_apart(tmp_path, names, platform, students):
-    with downloads.open_download(write_zip(tmp_path / "d.zip", dict.fromkeys(names, "{}")), [CARS]) as download:
-        assert (download.platform, list(download.students)) == (platform, students)
+def test_a_canvas_group(course, tmp_path):
+    students = [replace(RIGHT, group="team_1"), replace(LATE, group="team_1"), replace(ABSENT, number=1, group="b")]
+    canvas = Canvas(students)
+    download = write_zip(tmp_path / "d.zip", {canvas.hand_in(students[0], 907, NB): course.solved()})
+    assert "--sheet" in course.ficourse("grade", KREMS, "--from", download, fails=True)
+    options = ["--from", download, "--auto-only", "--sheet", write_csv(tmp_path / "s.csv", canvas.export())]
+    assert "--groups" in course.ficourse("grade", KREMS, *options, fails=True)
+    assert not (course.root / "submitted").exists()
+    rows = grade(course, *options, "--groups", write_csv(tmp_path / "g.csv", models.group_set(students)))
+    assert [rows[student.login]["status"] for student in students] == ["graded", "graded", "missing"]
+    canvas.import_sheet(exported(course, "canvas.csv").read_bytes())
+    assert [canvas.grades[student.number, canvas.OURS] for student in students] == ["10.00", "10.00", ""]
+    assert set(canvas.reupload(exported(course, "feedback.zip"))) == {RIGHT.number, LATE.number}
 
 
-def test_a_download_with_nothing_in_it_or_too_much_is_refused(course, tmp_path, monkeypatch):
-    (tmp_path / "broken.zip").write_text("PK")
-    monkeypatch.setattr(downloads, "MAX_DOWNLOAD_MB", 1)
-    for path, message in {
-        write_zip(tmp_path / "stray.zip", {"readme.txt": "x"}): "No submission was found",
-        write_zip(tmp_path / "large.zip", {"a.ipynb": bytes(2**21)}): "past the limit",
-        tmp_path / "broken.zip": "not a whole zip",
-        tmp_path / "absent.zip": "does not exist",
-    }.items():
-        assert message in course.ficourse("grade", KREMS, "--from", path, fails=True)
-    assert "no submissions" in course.ficourse("grade", KREMS, fails=True) and not (course.root / "submitted").exists()
+@pytest.mark.parametrize("name_of", [models.blackboard_name, models.brightspace_name])
+def test_a_platform_whose_names_give_the_time(course, tmp_path, name_of):
+    students = [NAMESAKE, LATE, ABSENT]
+    members = {name_of(NAMESAKE, datetime(2027, 3, 1), NB): course.solved(standardize="older")}
+    members |= {name_of(s, TIMES[s], NB): work(course, s) for s in (NAMESAKE, LATE)}
+    course.configure("c.LatePolicy.percent_per_day = 50")
+    with course.gradebook() as gradebook:
+        gradebook.update_or_create_assignment(KREMS, duedate=datetime(2027, 3, 2, 13))
+    options = [
+        "--from",
+        write_zip(tmp_path / "d.zip", members),
+        "--sheet",
+        write_csv(tmp_path / "s.csv", models.class_list(students)),
+    ]
+    assert "c.Grading.timezone" in grade(course, *options)[LATE.login]["notes"]
+    course.configure("c.Grading.timezone = 'Europe/Vienna'")
+    rows = grade(course)
+    assert [rows[s.login]["automatic"] for s in (NAMESAKE, LATE, ABSENT)] == ["25.0", "11.0", ""]
+    with zipfile.ZipFile(exported(course, "feedback.zip")) as archive:
+        assert {archive.read(name).decode() for name in archive.namelist()} == {
+            course.feedback(rows[student.login]["student_id"]) for student in (NAMESAKE, LATE)
+        }
+    course.ficourse("extend", KREMS, LATE.email, "--hours", 1)
+    assert grade(course)[LATE.login]["automatic"] == "22.0"
 
 
-@pytest.mark.parametrize("platform", ["canvas", "moodle"])
-def test_a_resaved_sheet_changes_only_in_its_grade(platform):
-    for seed in range(40):
-        rng, rows = random.Random(seed), sheet_rows(platform)
-        delimiter, comma = rng.choice([(",", False), (";", True), (";", False), ("\t", True)])
-        rows = [[text.replace(".00", ",00") if comma else text for text in row] for row in rows]
-        rows[0] = [rng.choice([str.upper, str.lower, " {}".format])(title) for title in rows[0]]
-        if platform == "moodle" and seed % 2:
-            rows[0] = [
-                "ID",
-                "Vollständiger Name",
-                "Status",
-                "Bewertung",
-                "Bestwertung",
-                "Zuletzt geändert (Abgabe)",
-                "Zuletzt",
-            ]
-            rows[1:] = [[row[0].replace("Participant ", "Teilnehmer/in"), *row[1:]] for row in rows[1:]]
-        rows.insert(rng.randrange(len(rows)), [""] * 7)
-        rows = rng.choice([[], [["Grades, spring"]]]) + rows
-        encoding, style = (
-            rng.choice(["utf-8", "utf-8-sig", "cp1252"]),
-            {"delimiter": delimiter, "lineterminator": rng.choice(["\n", "\r\n"])},
-        )
-        sheet = parse_sheet(to_csv(rows, **style).encode(encoding, "replace").decode("utf-8", "surrogateescape"), KREMS)
-        assert sheet.fill({"one": 15}, 30, {"one": Origin(platform.title(), "102", "")})[1:] == []
-        (row,) = [row for row in rows if NAMES[2] in row]
-        column, grade = {"canvas": (5, "5.00"), "moodle": (3, "50.00")}[platform]
-        row[column] = grade.replace(".", ",") if comma else grade
-        assert sheet.table.to_bytes() == to_csv(rows, **style).encode(encoding, "replace"), seed
-
-
-def test_an_unclear_column_is_asked_for():
-    text = to_csv(sheet_rows("canvas")).replace("Krems permutation", "Lab 1")
-    with pytest.raises(ValueError, match="--column"):
-        parse_sheet(text, KREMS)
-    assert parse_sheet(text, KREMS, "lab 1").grade == 5
+def test_everyone_in_a_plain_folder_gets_a_row(course, tmp_path):
+    solved, folder = json.dumps(course.solved()), tmp_path / "download"
+    files = {
+        "lab_2_1204411_krems_permutation.ipynb": solved,
+        "only_json.json": solved,
+        "only_script.py": "x = 1",
+        "only_print.pdf": "%PDF",
+        f"only_checkpoint/.ipynb_checkpoints/{KREMS}-checkpoint.ipynb": solved,
+    }
+    for name, text in (files | {f"stray{number}.txt": "" for number in range(50)}).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    canvas = Canvas([replace(RIGHT, login="1204411")])
+    rows = course.grade(
+        KREMS, "--from", folder, "--auto-only", "--sheet", write_csv(tmp_path / "s.csv", canvas.export())
+    )
+    assert set(rows) == {"namesame_101", "only_json", "only_script", "only_print", "only_checkpoint"}
+    assert [rows[name]["score"] for name in ("only_json", "only_script", "only_print")] == ["27.0", "", ""]
+    assert list(course.root.glob("submitted/only_checkpoint/*/.ipynb_checkpoints/*.ipynb"))
+    assert "and 40 more" in course.said and course.said.count("stray") == 10
+    canvas.import_sheet(exported(course, "canvas.csv").read_bytes())
+    assert canvas.grades[RIGHT.number, canvas.OURS] == "10.00"
+    assert "no submissions" in course.ficourse("grade", CARS, fails=True)

@@ -10,7 +10,7 @@ from ficourse.errors import CourseError
 from ficourse.files import parse_table
 from ficourse.lms import canvas, class_list
 from ficourse.lms.roll import parse_sheet
-from platforms import Canvas, Moodle, Student, to_csv
+from platform_models import Canvas, Moodle, Student, to_csv
 from support import KREMS
 
 CLASS = [Student(101, "Plain", "Sample", "plain"), Student(102, "Ümläut", "Ácçent", "accent")]

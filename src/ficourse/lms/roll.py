@@ -157,7 +157,16 @@ class Roll:
     def work_of(self, person: Person) -> list[str]:
         """Their own work counts before their group's. More than one means that nothing says which counts."""
         work = self._work.get(person, [])
-        return [student for student in work if not self.group(student)] or work
+        if own := [student for student in work if not self.group(student)]:
+            return own
+        # On Canvas, two members may have handed in before it was known that they are a group.
+        latest = max((self.origins[student].order for student in work), default=0)
+        return [student for student in work if self.origins[student].order == latest]
+
+    def counts(self, student: str) -> bool:
+        """False once all its owners have other work that counts in its place."""
+        owners = self.owners(student)
+        return not owners or any(student in self.work_of(person) for person in owners)
 
     def absent(self) -> list[Person]:
         """Those of the class who have handed nothing in. Somebody who has left is no longer in the sheet."""
@@ -191,8 +200,10 @@ class Roll:
         if self.group(student) and not self.owners(student):
             doubts.append(f"Nobody is known to be in {self.group(student)}; give a new sheet or list of groups.")
         for person in self.owners(student):
-            if others := [other for other in self.work_of(person) if other != student]:
-                doubts.append(f"{person.id} has also handed in {', '.join(others)}.")
+            work = self.work_of(person)
+            if others := ", ".join(other for other in work if other != student):
+                outcome = "Neither is exported until one is taken back." if student in work else "That counts for them."
+                doubts.append(f"{person.id} also has work under {others}. {outcome}")
         return doubts
 
     def called(self, text: str) -> list[Person]:

@@ -43,7 +43,7 @@ def write_uploads(
     platforms = {origin.platform for origin in roll.origins.values()}
     files: Files = {}
     left_out = []
-    for standing in submitted:
+    for standing in (standing for standing in submitted if roll.counts(standing.student)):
         feedback = _Feedback(course, roll, masters, standing)
         own = feedback.for_canvas() if CANVAS in platforms else feedback.as_pages()
         files |= own
