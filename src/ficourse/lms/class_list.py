@@ -3,6 +3,7 @@
 from ..errors import CourseError
 from ..files import Table, plain
 from ..gradebook.people import CLASS_LIST, Account
+from .hand_ins import squashed
 from .origins import CANVAS, Listed
 from .sheets import HEADER_WITHIN, cell, column_of, whole_number
 
@@ -31,7 +32,11 @@ def read_list(table: Table) -> list[Listed]:
     listed: dict[str, Listed] = {}
     for cells in table.rows[table.header + 1 :]:
         line = _line(table.titles, cells)
-        if line.account.key and listed.setdefault(line.account.id, line) != line:
+        # A name alone, in no group, is rather a note or a total than a person.
+        has_id = line.account.scope == CANVAS or line.account.logins or line.account.email
+        if not (has_id or line.group) or not squashed(line.account.key):
+            continue
+        if listed.setdefault(line.account.id, line) != line:
             raise CourseError(f"{line.account.key} has two rows that differ; remove one")
     if not listed:
         raise CourseError("it lists no student")

@@ -70,11 +70,19 @@ def find_header(rows: list[list[str]]) -> int | None:
     for number, row in filled:
         if {"identifier", "grade"} <= set(map(plain, row)):
             return number
-    for (number, _), (_, row) in zip(filled, filled[1:], strict=False):
-        has_number = any(parse_number(text) for text in row)
-        if len(row) >= 5 and has_number and re.fullmatch(r"[^\d@]{6,}\d+", _filled(row)[0]):
+    for (number, titles), (_, row) in zip(filled, filled[1:], strict=False):
+        # An English class list can look much the same.
+        if len(row) >= 5 and _is_participant(_filled(row)) and "username" not in map(plain, titles):
             return number
     return None
+
+
+def _is_participant(cells: list[str]) -> bool:
+    return any(re.fullmatch(r"[^\d@]{6,}\d+", text) for text in cells) and any(map(_is_date, cells))
+
+
+def _is_date(text: str) -> bool:
+    return text == "-" or bool(re.search(r"\d{4}.*\d[:.]\d\d", text))
 
 
 def _filled(row: list[str]) -> list[str]:
@@ -86,7 +94,7 @@ def read_sheet(table: Table, assignment: str, column: str | None) -> Sheet:
     identifier = column_of(titles, "identifier") or next(index for index, title in enumerate(titles) if title)
     body = [cells for cells in table.rows[table.header + 1 :] if PARTICIPANT.fullmatch(cell(cells, identifier))]
     if not body:
-        raise CourseError("it lists no student; download it again")
+        raise CourseError("it lists no participant where Moodle puts them; download it again")
     columns = _english_columns(titles) if "identifier" in titles else _columns_by_place(titles, body, identifier)
     grade = column_of(titles, plain(column)) if column else columns["grade"]
     if grade is None or column_of(titles, *SCALE_TITLES) is not None:
@@ -124,7 +132,7 @@ def _columns_by_place(titles: list[str], body: list[list[str]], identifier: int)
         return len(numbers) == 1 and all(numbers)
 
     def is_dates(texts: list[str]) -> bool:
-        return all(text == "-" or re.search(r"\d{4}.*\d[:.]\d\d", text) for text in texts if text) and any(texts)
+        return any(texts) and all(_is_date(text) for text in texts if text)
 
     maximum = max((index for index, texts in enumerate(values) if is_one_number(texts)), default=None)
     grade = maximum - 1 if maximum else None
@@ -133,7 +141,7 @@ def _columns_by_place(titles: list[str], body: list[list[str]], identifier: int)
     status = column_of(titles, *STATUS_TITLES)
     if status is None and email is not None and email + 1 in before:
         status = email + 1
-    is_blind = identifier + 1 == status or len(before) < 2
+    is_blind = identifier + 1 in (status, email) or len(before) < 2
     dates = [index for index in after if is_dates(values[index])]
     return {
         "name": None if is_blind else identifier + 1,

@@ -74,7 +74,7 @@ class Sheet:
 
 
 def cell(cells: list[str], index: int | None) -> str:
-    return cells[index].strip() if index is not None and index < len(cells) else ""
+    return " ".join(cells[index].split()) if index is not None and index < len(cells) else ""
 
 
 def column_of(titles: list[str], *wanted: str) -> int | None:
