@@ -228,6 +228,23 @@ def test_a_moodle_group_is_never_taken_for_the_participant_of_its_number(importe
     assert roll.missing() == ["Other_Team_7"] and len(roll.people.everyone) == 3
 
 
+def test_only_a_list_of_groups_makes_people_share_a_grade(importer):
+    tutorial = [["username", "group"], [FIRST.login, "Monday"], [SECOND.login, "Monday"]]
+    importer.take({"first_one.ipynb": "shared"}, sheet=tutorial)
+    assert importer.work("one") == []
+    importer.take(groups=tutorial)
+    assert importer.work("one") == importer.work("monday") == ["shared"]
+
+
+def test_a_name_that_was_typed_into_the_gradebook_stays(importer):
+    importer.take({moodle_name(replace(FIRST, last="van Sample"), NB): "{}"})
+    for last, first in (("van Sample", "First"), ("Sample", "First van")):
+        with importer.course.gradebook() as gradebook:
+            gradebook.update_or_create_student("First_van_Sample_501", last_name=last, first_name=first)
+        importer.take()
+        assert [person.first_and_last_name for person in importer.take().people.everyone] == [(first, last)]
+
+
 def test_work_that_came_by_mail_replaces_the_platforms_and_keeps_its_way_back(importer):
     name = models.canvas_name(FIRST, 900, NB)
     importer.take({name: "broken"}, Canvas([FIRST, SECOND]).export(), column="Krems")

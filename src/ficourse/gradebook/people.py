@@ -253,10 +253,11 @@ def gradebook_accounts(course: Course) -> list[Account]:
     columns = (Student.id, Student.first_name, Student.last_name, Student.email, Student.lms_user_id)
     with course.gradebook() as gradebook:
         rows = gradebook.db.execute(select(*columns).order_by(Student.id)).all()
-    return [
-        Account(GRADEBOOK, student, ", ".join(filter(None, (last, first))), email or "", [lms] if lms else [], student)
-        for student, first, last, email, lms in rows
-    ]
+    accounts = []
+    for student, first, last, email, platform_id in rows:
+        name = f"{last or ''}, {first or ''}" if first or last else ""
+        accounts.append(Account(GRADEBOOK, student, name, email or "", [platform_id] if platform_id else [], student))
+    return accounts
 
 
 def load_people(course: Course, students: set[str]) -> People:
@@ -276,8 +277,11 @@ def meet_gradebook(people: People, accounts: list[Account]) -> None:
         if account.student in people.groups:
             continue
         if own := known[account.student]:
-            names = {name_words(" ".join(_split_name(other.name))) for other in own}
-            account.name = "" if name_words(account.name) in names else account.name
+            # Format 1 put the whole name where the last name goes.
+            splits = {_split_name(account.name), _split_name(account.name.removesuffix(", "))}
+            is_ours = any(_split_name(other.name) in splits for other in own)
+            was_typed_before = any(other.scope == GRADEBOOK and other.name for other in own)
+            account.name = "" if is_ours and not was_typed_before else account.name
             account.email = "" if account.email.casefold() in addresses else account.email
         if not own or account.name or account.email or account.logins:
             people.meet(account, is_latest=True)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
@@ -73,8 +73,9 @@ def recognises(members: list[Member], clues: Clues) -> bool:
         return False
     is_one_user = len({reading.key for reading in sure}) == 1
     has_unlike_files = len({re.sub(r"[\W\d]", "", reading.file) for reading in sure if reading.attachment}) > 1
-    has_no_persons_name = is_one_user and squashed(sure[0].name) in (*COURSEWORK_WORDS, squashed(clues.assignment))
-    if has_no_persons_name or (is_one_user and has_unlike_files and len(sure) > len(clues.notebooks) + 1):
+    names = {squashed(reading.name).rstrip("0123456789") for reading in sure}
+    has_no_persons_name = bool(names) and names <= {*COURSEWORK_WORDS, *map(squashed, clues.lessons)}
+    if has_no_persons_name or (is_one_user and has_unlike_files and len(sure) > len(clues.notebooks)):
         raise CourseError(
             f"{work[0][0].name} can be Canvas's name for a file of user {sure[0].key}, or a name that a person chose. "
             "Say which with --platform canvas or --platform folder."
@@ -130,21 +131,27 @@ def _settle(member: Member, found: list[Reading], clues: Clues) -> Reading:
 
 def read(members: list[Member], clues: Clues) -> list[HandIn]:
     hand_ins = []
-    for member, found in _candidates(members):
-        reading = _settle(member, found, clues)
-        canvas_name, name = PurePosixPath(member.name).name, _without_resubmission_mark(reading.file, clues)
+    settled = {member: _settle(member, found, clues) for member, found in _candidates(members)}
+    files: dict[str, set[str]] = defaultdict(set)
+    for reading in settled.values():
+        files[reading.key].add(reading.file)
+    for member, reading in settled.items():
+        canvas_name = PurePosixPath(member.name).name
+        name = _without_resubmission_mark(reading.file, files[reading.key], clues)
         origin = Origin(CANVAS, reading.key, reading.name, canvas_name.removesuffix(reading.file), reading.late)
         origin.order, origin.attachments = reading.attachment, {name: canvas_name}
         hand_ins.append(HandIn(origin, name, member, reading.attachment))
     return hand_ins
 
 
-def _without_resubmission_mark(file: str, clues: Clues) -> str:
-    """Canvas adds -1 or -2 to a file that comes again. But part-1 and part-2 may be two files, so only ours lose it."""
-    match = re.fullmatch(r"(.+)-\d+(\.\w+)", file)
-    if match and match[1] in clues.notebooks and PurePosixPath(file).stem not in clues.notebooks:
-        return match[1] + match[2]
-    return file
+def _without_resubmission_mark(file: str, own_files: set[str], clues: Clues) -> str:
+    """Canvas adds -1, then -2, to a file that comes again. But part-1 and part-2 can also be two files."""
+    match = re.fullmatch(r"(?P<stem>.+)-(?P<number>\d{1,2})(?P<ending>\.\w+)", file)
+    if not match or PurePosixPath(file).stem in clues.notebooks:
+        return file
+    first = match["stem"] + match["ending"]
+    earlier = {first, *(f"{match['stem']}-{number}{match['ending']}" for number in range(1, int(match["number"])))}
+    return first if match["stem"] in clues.notebooks or earlier <= own_files else file
 
 
 def feedback_name(origin: Origin, canvas_name: str) -> str:
@@ -177,10 +184,9 @@ def read_sheet(table: Table, assignment: str, column: str | None) -> Sheet:
         raise CourseError(
             f"Points Possible is {cell(possible, grade)!r}; give the assignment points in Canvas and export again"
         )
-    group = column_of(titles, "group", "group name")
-    rows = [Row(cells, _account(titles, cells), maximum, cell(cells, group)) for cells in students]
+    rows = [Row(cells, _account(titles, cells), maximum) for cells in students]
     numbers = [cell(cells, index) for cells in (possible, *students) for index in (grade, *assignments)]
-    return Sheet(CANVAS, table, by_key(rows), grade, numbers, has_groups=group is not None)
+    return Sheet(CANVAS, table, by_key(rows), grade, numbers)
 
 
 def _choose_column(

@@ -20,7 +20,7 @@ from . import blackboard, brightspace, canvas, folder, ilias, moodle
 from .hand_ins import CHECKPOINTS, Clues, HandIn, Member, is_notebook, matching
 from .origins import BLACKBOARD, BRIGHTSPACE, CANVAS, ILIAS, MOODLE, Origin
 
-MAX_DOWNLOAD_MB, MAX_MEMBERS = 4096, 100_000
+MAX_DOWNLOAD_MB, MAX_MEMBERS, MAX_PATH = 4096, 100_000, 1000
 READERS = {
     CANVAS: canvas.read,
     MOODLE: moodle.read,
@@ -107,6 +107,8 @@ def _zip_members(archive: zipfile.ZipFile) -> tuple[list[Member], list[str]]:
     for entry in archive.infolist():
         if (path := member_path(entry)) is None:
             refused.append(f"{entry.filename} (a link or an unsafe path)")
+        elif len(entry.filename) > MAX_PATH:
+            refused.append(f"{entry.filename[:80]}... (a path of more than {MAX_PATH} characters)")
         elif not entry.is_dir() and path.name != CHECKPOINTS and not any(map(_is_left_out, path.parts)):
             name = unicodedata.normalize("NFC", str(path))
             members.append(Member(name, entry.file_size, functools.partial(archive.open, entry), _packed(entry)))

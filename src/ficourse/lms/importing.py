@@ -85,23 +85,23 @@ def _remove(paths: list[Path]) -> None:
 
 
 def _take_lists(roll: Roll, options: ImportOptions) -> None:
-    listed: list[Listed] = []
+    people: list[Listed] = []
+    groups: list[Listed] = []
     if options.sheet:
-        listed += _take_sheet(roll, options.sheet.name, read_text(options.sheet), options.column)
+        people = _take_sheet(roll, options.sheet.name, read_text(options.sheet), options.column)
     elif options.column and roll.sheet_file:
         _take_sheet(roll, "The sheet", roll.sheet_file.text, options.column)
     if options.groups:
         groups = _read_list(options.groups.name, read_text(options.groups))
         if not any(line.group for line in groups):
             raise CourseError(f"{options.groups.name} names no group; it needs a column group_name or group.")
-        roll.imports.listed = [line for line in roll.imports.listed if not line.group]
-        listed += groups
-    if listed:
-        roll.imports.listed = list({line.account.id: line for line in roll.imports.listed + listed}.values())
+    # A class list's groups may be tutorials, whose members must not share a grade.
+    roll.imports.class_list = [line.account for line in people] or roll.imports.class_list
+    roll.imports.groups = groups or roll.imports.groups
     if options.sheet or options.groups:
         roll.enrol(is_latest=True)
         roll.link()
-    for line in listed:
+    for line in people + groups:
         _require_one_person(roll, line.account)
 
 

@@ -41,6 +41,11 @@ class Origin:
     # Format 1 also wrote `time` into timestamp.txt.
     time_is_in_file: bool = False
 
+    @property
+    def is_named_for_group(self) -> bool:
+        """Otherwise, a group's work comes under the id of the member who handed it in."""
+        return bool(self.group) if self.platform == MOODLE else bool(self.members)
+
     def account(self, assignment: str) -> Account:
         is_anonymous = self.platform == CANVAS and self.key.startswith(ANONYMOUS)
         scope = f"{CANVAS}/{assignment}" if is_anonymous else scope_of(self.platform, assignment)
@@ -63,7 +68,8 @@ class Listed:
 class Imports:
     # By the gradebook's id for the work, which is also its folder's name.
     origins: dict[str, Origin] = field(default_factory=dict)
-    listed: list[Listed] = field(default_factory=list)
+    class_list: list[Account] = field(default_factory=list)
+    groups: list[Listed] = field(default_factory=list)
     # The assignment's title on Blackboard.
     title: str = ""
 

@@ -62,7 +62,8 @@ class Roll:
     def listed(self) -> list[Listed]:
         """Everyone whom the sheet, the class list or the list of groups names."""
         rows = self.sheet.rows.values() if self.sheet else []
-        return [Listed(row.account, row.group) for row in rows] + self.imports.listed
+        in_sheet = [Listed(row.account, row.group) for row in rows]
+        return [*in_sheet, *map(Listed, self.imports.class_list), *self.imports.groups]
 
     def enrol(self, is_latest: bool = False) -> None:
         """Put everyone whom this assignment knows of on the course's list."""
@@ -89,11 +90,12 @@ class Roll:
         self.people.groups.add(account.student)
 
     def accounts_in(self, origin: Origin) -> list[Account]:
-        """Those whom the download names. Canvas gives a group's file the id of one member."""
-        if origin.group and origin.platform != CANVAS:
+        """Those whom the download names."""
+        if origin.is_named_for_group:
             return origin.members
         account = origin.account(self.assignment)
-        return [replace(account, name="") if origin.group else account]
+        # Canvas gives a group's file the group's name, with the id of one member.
+        return [replace(account, name="") if origin.group and origin.platform == CANVAS else account]
 
     def link(self) -> None:
         """Work out who is who, after anything has changed."""
@@ -122,11 +124,10 @@ class Roll:
                     "give the groups names that differ in their letters or digits, and download again."
                 )
             return origin.name if origin.name in names else min(names)
-        if origin.group and origin.platform != CANVAS:
+        if origin.is_named_for_group:
             return origin.group
         person = self.people.by_account.get(origin.account(self.assignment).id)
-        is_shared = origin.platform == CANVAS or not self.sheet or self.sheet.platform != MOODLE
-        return self.groups.get(person.id, "") if person and is_shared else ""
+        return self.groups.get(person.id, "") if person else ""
 
     def accounts(self, student: str) -> list[Account]:
         """Through which this work belongs to each of its owners."""
