@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
+from ..engine.reading import CHECKPOINTS
 from ..errors import CourseError
-from .hand_ins import CHECKPOINTS, Clues, HandIn, Member, matching, squashed
+from .hand_ins import Clues, HandIn, Member, matching, squashed
 from .origins import BLACKBOARD, Origin
 
 NAME = (

@@ -6,11 +6,12 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+from ..engine.reading import CHECKPOINTS
 from ..errors import CourseError
 from ..files import Table, parse_number, plain
 from ..gradebook.people import Account
 from .folder import COURSEWORK_WORDS, owner_of_file
-from .hand_ins import CHECKPOINTS, Clues, HandIn, Member, is_notebook, letters, squashed
+from .hand_ins import Clues, HandIn, Member, is_notebook, letters, squashed
 from .origins import ANONYMOUS, CANVAS, Origin
 from .sheets import HEADER_WITHIN, Row, Sheet, by_key, cell, column_of, whole_number
 

@@ -12,12 +12,12 @@ from datetime import datetime
 from pathlib import Path
 
 from ..engine.model import MB
-from ..engine.reading import BAD_ZIP, member_path, open_zip
+from ..engine.reading import BAD_ZIP, CHECKPOINTS, member_path, open_zip
 from ..errors import CourseError
 from ..files import is_litter
 from ..gradebook.people import FOLDER
 from . import blackboard, brightspace, canvas, folder, ilias, moodle
-from .hand_ins import CHECKPOINTS, Clues, HandIn, Member, is_notebook, matching
+from .hand_ins import Clues, HandIn, Member, is_notebook, matching
 from .origins import BLACKBOARD, BRIGHTSPACE, CANVAS, ILIAS, MOODLE, Origin
 
 MAX_DOWNLOAD_MB, MAX_MEMBERS, MAX_PATH = 4096, 100_000, 1000

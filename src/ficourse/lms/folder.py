@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from pathlib import PurePosixPath
 
+from ..engine.reading import CHECKPOINTS
 from ..errors import CourseError
 from ..gradebook.people import FOLDER, name_words
-from .hand_ins import CHECKPOINTS, Clues, HandIn, Member, is_notebook
+from .hand_ins import Clues, HandIn, Member, is_notebook
 from .origins import Origin
 
 # A file of these kinds is somebody's work even when it is all that they handed in.

@@ -8,8 +8,6 @@ from typing import IO, Any
 from ..gradebook.people import People
 from .origins import Origin
 
-CHECKPOINTS = ".ipynb_checkpoints"
-
 
 @dataclass(eq=False)
 class Member:

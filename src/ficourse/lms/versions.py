@@ -7,12 +7,11 @@ from pathlib import Path
 
 from ..course import Course
 from ..engine.model import MB
-from ..engine.reading import BAD_ZIP, BOOKKEEPING
+from ..engine.reading import BAD_ZIP, BOOKKEEPING, CHECKPOINTS
 from ..errors import CourseError
 from ..files import folder_digest
 from ..gradebook.people import FOLDER
 from .downloads import Version
-from .hand_ins import CHECKPOINTS
 from .origins import Origin, imports_folder
 
 # Two zips that were made closer together than this say nothing about which holds the later work.
@@ -46,7 +45,7 @@ class History:
             if (self.kept / known.current).is_dir():
                 _copy(self.kept / known.current, folder)
         _write_files(version, folder, self.limit)
-        return Unpacked(origin, folder, f"{origin.order}-{folder_digest(folder)[:12]}")
+        return Unpacked(origin, folder, f"{origin.order}-{_content(folder)}")
 
     def is_older(self, version: Unpacked) -> bool:
         known, origin = self.known, version.origin
@@ -98,7 +97,7 @@ class History:
     def set_aside(self) -> None:
         """Empty the place in submitted/. What came another way, or was mended by hand, is kept."""
         self.kept.mkdir(parents=True, exist_ok=True)
-        content = "link" if self.submitted.is_symlink() else folder_digest(self.submitted, BOOKKEEPING)[:12]
+        content = "link" if self.submitted.is_symlink() else _content(self.submitted)
         if content != "link" and any(self.kept.glob(f"*-{content}")):
             shutil.rmtree(self.submitted)
         else:
@@ -108,6 +107,10 @@ class History:
 def scratch_folder(course: Course) -> tempfile.TemporaryDirectory[str]:
     """In the course, so that what is unpacked there can be moved into place."""
     return tempfile.TemporaryDirectory(dir=course.root, prefix=".staging-")
+
+
+def _content(folder: Path) -> str:
+    return folder_digest(folder, BOOKKEEPING, keep=(CHECKPOINTS,))[:12]
 
 
 def _copy(source: Path, target: Path) -> None:
