@@ -69,7 +69,7 @@ def graded_and_marked(course, tmp_path, members, sheet):
     rows = grade(course, *options)
     assert "0 of them new or changed" in course.said and "Ran 0;" in course.said
     assert [folder_digest(course.root / name) for name in ("submitted", "imports")] == before
-    statuses = [rows[student.login]["status"] for student in (NAMESAKE, UNREADABLE, ABSENT)]
+    statuses = [rows[student.login]["status"] for student in (RIGHT, UNREADABLE, ABSENT)]
     assert statuses == ["graded", "unreadable", "missing"]
     assert [rows[student.login]["score"] for student in (RIGHT, NAMESAKE, UNREADABLE, UNMARKED)] == [
         "30.0",
