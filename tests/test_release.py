@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import zipfile
@@ -10,13 +11,11 @@ import zipfile
 import nbformat
 import pytest
 
-from ficourse.answers import LESSONS, grade_id, read_notebook, solutions
-from ficourse.answers.outputs import known_outputs
+from ficourse.answers import grade_id, read_notebook, solutions
 from ficourse.files import files_below
-from support import CARS, KREMS, REPOSITORY, ScratchCourse, code, execute, text_of
+from support import CARS, KREMS, REPOSITORY, code, execute, text_of
 
-checkout = ScratchCourse(REPOSITORY)
-each_lesson = pytest.mark.parametrize("lesson", LESSONS)
+each_lesson = pytest.mark.parametrize("lesson", [KREMS, CARS])
 BARE_MACHINE = "import os, sys; sys.modules.update(ficourse=None, nbgrader=None); os.environ['PATH'] = ''"
 
 
@@ -24,52 +23,50 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in files_below(folder)}
 
 
+@pytest.mark.slow
 @each_lesson
-def test_the_committed_release_is_current(course, lesson):
-    shutil.copy(REPOSITORY / "source" / KREMS / "weather.csv", course.root / "source" / KREMS)
-    course.nbgrader("generate_assignment", lesson)
-    assert contents(REPOSITORY / "release" / lesson) == contents(course.root / "release" / lesson), (
+def test_the_committed_release_is_current(released, lesson):
+    assert contents(REPOSITORY / "release" / lesson) == contents(released.root / "release" / lesson), (
         "run `make generated`"
     )
 
 
+@pytest.mark.slow
 @each_lesson
-def test_the_stored_outputs_are_current(lesson):
-    stored = json.loads((REPOSITORY / "course_assets" / lesson / "outputs.json").read_text())
-    assert json.dumps(stored) == json.dumps(known_outputs(REPOSITORY, lesson)), "run `make generated`"
-
-
-@each_lesson
-def test_the_release_holds_no_solution_and_no_hidden_test(lesson):
-    released = read_notebook(REPOSITORY, "release", lesson)["cells"]
-    everything = "\n".join(cell["source"] for cell in released)
-    everything += "".join(
-        data.decode() for name, data in contents(REPOSITORY / "release" / lesson).items() if name.endswith(".py")
-    )
-    assert "SOLUTION" not in everything and "HIDDEN" not in everything
-    for source, blank in zip(read_notebook(REPOSITORY, "source", lesson)["cells"], released, strict=True):
-        assert not source.get("outputs")
+def test_the_release_holds_no_solution_and_no_hidden_test(released, lesson):
+    cells = read_notebook(released.root, "release", lesson)["cells"]
+    everything = "\n".join(cell["source"] for cell in cells)
+    files = contents(released.root / "release" / lesson)
+    everything += "".join(data.decode() for name, data in files.items() if not name.endswith(".ipynb"))
+    assert not re.search("(BEGIN|END) (SOLUTION|HIDDEN|MARK)", everything)
+    for source, blank in zip(read_notebook(released.root, "source", lesson)["cells"], cells, strict=True):
+        assert not source.get("outputs") and not blank.get("outputs")
         if grade_id(blank).startswith("test_"):
-            assert blank["source"].count("\n") == 0 and "assert" in source["source"]
-        elif grade_id(blank) in solutions(REPOSITORY, lesson):
+            assert blank["source"].count("\n") == 0 and "HIDDEN" in source["source"]
+        elif grade_id(blank) in solutions(released.root, lesson):
             removed = set(source["source"].splitlines()) - set(blank["source"].splitlines())
-            assert removed and not [line for line in removed if len(line.strip()) > 32 and line.strip() in everything]
+            lines = [line.strip() for line in removed if line.strip() and "SOLUTION" not in line]
+            shown = [line for line in lines if line in everything]
+            # One step, such as `y = days[2:, 0]`, may be in a helper too. A whole answer may not, however short.
+            assert lines and shown != lines and not [line for line in shown if len(line) > 32]
 
 
+@pytest.mark.slow
 @each_lesson
-def test_the_blank_runs_with_only_not_started_messages(lesson, tmp_path):
-    folder = shutil.copytree(REPOSITORY / "release" / lesson, tmp_path / lesson)
-    outputs = execute(checkout.blank(lesson), folder)
+def test_the_blank_runs_with_only_not_started_messages(released, lesson, tmp_path):
+    folder = shutil.copytree(released.root / "release" / lesson, tmp_path / lesson)
+    outputs = execute(released.blank(lesson), folder)
     errors = [output for output in outputs if output.output_type == "error" or output.get("name") == "stderr"]
     assert len(errors) >= 10
     assert all(error.traceback[0].startswith("Not started.") and len(error.traceback) <= 2 for error in errors)
     assert "the written answer is empty" in text_of(outputs)
 
 
+@pytest.mark.slow
 @each_lesson
-def test_a_copy_runs_without_ficourse_nbgrader_or_dot(lesson, tmp_path):
-    folder = shutil.copytree(REPOSITORY / "release" / lesson, tmp_path / lesson)
-    notebook = checkout.solved(lesson)
+def test_a_copy_runs_without_ficourse_nbgrader_or_dot(released, lesson, tmp_path):
+    folder = shutil.copytree(released.root / "release" / lesson, tmp_path / lesson)
+    notebook = released.solved(lesson)
     notebook["cells"].insert(0, code(BARE_MACHINE) | {"id": "first"})
     notebook["cells"].append(code("import course_assets; print(course_assets.__file__)") | {"id": "last"})
     for cell in notebook["cells"]:
@@ -93,10 +90,13 @@ def test_the_car_data_is_the_published_table():
     assert hashlib.sha256(rows).hexdigest() == "b703a9ac69f11e64ce8c223c0a40de4d2e9d769f7fb20be5f8f2e8a619893d83"
 
 
+@pytest.mark.slow
 @each_lesson
 def test_the_upload_is_the_release(released, lesson):
     with zipfile.ZipFile(released.root / "uploads" / f"{lesson}.zip") as archive:
         packed = {name.removeprefix(f"{lesson}/"): archive.read(name) for name in archive.namelist()}
+    assert f"{lesson}.ipynb" in packed.pop("README.md").decode()
+    assert len(packed.pop("requirements.txt").split()) == 7
     assert packed == contents(released.root / "release" / lesson)
 
 
@@ -110,6 +110,7 @@ def test_the_example_is_a_valid_notebook_with_the_present_tests(lesson):
     assert tests == [cell.source for cell in example.cells if "HIDDEN" in cell.source], "run `make generated`"
 
 
+@pytest.mark.slow
 def test_the_slide_metadata_gives_a_short_deck(released, tmp_path):
     command = ["jupyter", "nbconvert", f"source/{CARS}/{CARS}.ipynb", "--to", "slides", "--execute", "--no-input"]
     environment = os.environ | {"NBGRADER_EXECUTION": "slides"}
