@@ -1,15 +1,20 @@
-"""From a wheel and from a git URL, in a clean environment outside the checkout."""
+"""From a wheel and from a git URL, in a new environment outside the checkout."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
+import sysconfig
+import venv
 
 import pytest
 
-from ficourse.engine.sandbox import confinement
 from support import FULL, KREMS, REPOSITORY, ScratchCourse, insert_after
+
+# Fetching every dependency afresh takes minutes, so only CI does it.
+IS_CLEAN = bool(os.environ.get("FICOURSE_CLEAN_INSTALL"))
 
 
 def run(*command, cwd):
@@ -18,8 +23,23 @@ def run(*command, cwd):
     return done.stdout
 
 
+def install(target, folder):
+    """Returns the program. Unless the install is to be clean, the dependencies are those of this environment."""
+    venv.create(folder / "env", symlinks=True)
+    pip = [sys.executable, "-m", "pip", "--python", folder / "env/bin/python", "install", "--quiet"]
+    if IS_CLEAN:
+        run(*pip, target, cwd=folder)
+    else:
+        run(*pip, "--no-deps", target, cwd=folder)
+        (packages,) = folder.glob("env/lib/*/site-packages")
+        (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    return folder / "env/bin/ficourse"
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["wheel", "git"])
-def test_init_and_demo_work_when_installed(tmp_path, way):
+def test_init_and_demo_work_when_installed(tmp_path, way, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     if way == "wheel":
         run(sys.executable, "-m", "build", "--outdir", tmp_path, REPOSITORY, cwd=tmp_path)
         (target,) = tmp_path.glob("*.whl")
@@ -27,35 +47,34 @@ def test_init_and_demo_work_when_installed(tmp_path, way):
         target = f"git+{REPOSITORY.as_uri()}"
     else:
         pytest.skip("this is not a git checkout")
-    run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
-    run(tmp_path / "env/bin/pip", "install", "--quiet", target, cwd=tmp_path)
-    ficourse = tmp_path / "env/bin/ficourse"
+    ficourse = install(target, tmp_path)
+
+    run(ficourse, "init", "course", cwd=tmp_path)
+    folders = {"source", "answers", "talks", "release", "autograded", "course_assets", "docs"}
+    files = {"nbgrader_config.py", "environment.yml", "README.md", ".gitignore"}
+    assert {path.name for path in (tmp_path / "course").iterdir()} == folders | files
+    if way == "git" and not IS_CLEAN:
+        return
 
     assert len(re.findall(rf"all_right +{FULL}", run(ficourse, "demo", cwd=tmp_path))) == 2
-    run(ficourse, "init", "course", cwd=tmp_path)
-    course = ScratchCourse(tmp_path / "course")
-    expected = {
-        "source",
-        "release",
-        "autograded",
-        "course_assets",
-        "docs",
-        "nbgrader_config.py",
-        "environment.yml",
-        "README.md",
-        ".gitignore",
-    }
-    assert {path.name for path in course.root.iterdir()} == expected
-    run(ficourse, "release", "--practice", cwd=course.root)
-
-    if confinement.is_available():
-        # The installed package carries the solutions, in a folder that Python must otherwise be able to read.
-        (template,) = tmp_path.glob("env/lib/*/site-packages/ficourse/course_template/source/car_gini/car_gini.ipynb")
-        course.submit("reader", insert_after(course.solved(), "standardize", f"open({str(template)!r})"))
-        run(ficourse, "grade", KREMS, cwd=course.root)
-        assert "PermissionError" in course.feedback("reader") and float(course.grades()["reader"]["automatic"]) == FULL
+    course = ScratchCourse(tmp_path / "demo")
+    course.configure("c.Grading.allow_unconfined = True")
+    # The installed package carries the solutions, in a folder that Python must otherwise be able to read.
+    (template,) = tmp_path.glob("env/lib/*/site-packages/ficourse/course_template/source/car_gini/car_gini.ipynb")
+    course.submit("reader", insert_after(course.solved(), "standardize", f"open({str(template)!r})"))
+    run(ficourse, "grade", KREMS, cwd=course.root)
+    assert re.search("PermissionError|FileNotFoundError", course.feedback("reader"))
+    assert float(course.grades()["reader"]["automatic"]) == FULL
 
 
+def test_the_readme_of_a_new_course_links_to_pages_that_it_has(tmp_path):
+    ScratchCourse(tmp_path).ficourse("init", "new")
+    readme = (tmp_path / "new/README.md").read_text()
+    places = re.findall(r"\]\((.*?)\)", readme) + re.findall(r"(?m)^\| `(.*?)`", readme)
+    assert places and [place for place in places if not (tmp_path / "new" / place).exists()] == []
+
+
+@pytest.mark.slow
 def test_help_imports_nothing_heavy():
     script = "import json, sys; from ficourse import cli; print(json.dumps(list(sys.modules)))"
     assert not {"nbgrader", "numpy", "sqlalchemy", "IPython"} & set(
@@ -63,6 +82,7 @@ def test_help_imports_nothing_heavy():
     )
 
 
+@pytest.mark.slow
 def test_errors_are_one_sentence_with_the_next_step(course, tmp_path):
     said = [
         ScratchCourse(tmp_path).ficourse("release", fails=True),

@@ -130,6 +130,7 @@ def test_a_copy_of_a_lesson_under_a_new_name_works(course):
 
 
 @slow
+@pytest.mark.filterwarnings("ignore:Object of type")
 def test_read_only_cells_may_change_under_submissions_and_graded_ones_may_not(small):
     small.ficourse("release")
     with small.gradebook() as gradebook:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tarfile
 import zipfile
+from datetime import datetime
 
 import pytest
 
@@ -56,10 +57,10 @@ def old(tmp_path_factory):
     if not archive or archive.returncode:
         pytest.skip("this is not a git checkout with the history of version 1.0")
     code, root = tmp_path_factory.mktemp("version_1"), tmp_path_factory.mktemp("old_course")
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(code, filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(code, filter="data")
     course = Version1(root, code)
     course.run("init .", "release --practice")
-    course.nbgrader("db", "assignment", "add", KREMS, "--duedate", "2027-03-01 23:59 UTC")
     for lesson in LESSONS:
         write_download(course, lesson)
     course.run(*(f"grade {lesson} --from {lesson}.zip --sheet {lesson}.csv" for lesson in LESSONS))
@@ -69,6 +70,7 @@ def old(tmp_path_factory):
             if mark is not None:
                 course.mark(names[student], mark, f"A comment for {student}.", lesson)
     with course.gradebook() as gradebook:
+        gradebook.find_assignment(KREMS).duedate = datetime(2027, 3, 1, 23, 59)
         override = gradebook.find_grade("test_gini", CARS, CARS, names["102"])
         override.manual_score, override.extra_credit = 1, 0.25
         gradebook.db.commit()

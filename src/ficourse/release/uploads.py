@@ -109,7 +109,8 @@ def _requirements(course: Course, assignment: str, files: list[Path]) -> str:
     cells = [cell for path in course.source_notebooks(assignment) for cell in read_notebook(path).cells]
     code = [re.sub(r"(?s)BEGIN HIDDEN TESTS.*?END HIDDEN TESTS", "", c.source) for c in cells if c.cell_type == "code"]
     code.append(python_text(files))
-    imported = set(re.findall(r"(?m)^[ \t]*(?:from (?=\S+ import )|import )(\w+)", "\n".join(code)))
+    statements = re.findall(r"(?m)^[ \t]*(?:from (\w+)\S* import|import (.*))", "\n".join(code))
+    imported = {name for package, listed in statements for name in re.findall(r"(?:^|, *)(\w+)", package or listed)}
     shipped = {ASSETS, *(path.stem for path in files), *(path.parent.name for path in files)}
     others = imported - shipped - REQUIREMENTS.keys() - sys.stdlib_module_names
     # This look-up reads every installed package's list of files.
