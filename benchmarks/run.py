@@ -1,7 +1,6 @@
 """Time ficourse beside stock nbgrader, on the same notebooks. `make bench` runs this."""
 
 import argparse
-import json
 import os
 import platform
 import re
@@ -19,10 +18,9 @@ import psutil
 from sample_class import write_class
 from student_side import run_solved, slowest_check_and_redraw
 
-from ficourse.answers import LESSONS
 from ficourse.commands.init import write_course
-from ficourse.engine.sandbox import confinement
 
+LESSONS = ("krems_permutation", "car_gini")
 ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 SCORES = """select s.student_id, c.name, g.auto_score from grade g join base_cell c on c.id = g.cell_id
     join submitted_notebook n on n.id = g.notebook_id join submitted_assignment s on s.id = n.assignment_id
@@ -64,7 +62,7 @@ def report(label: str, value: str) -> None:
 def main(folder: Path, size: int, seed: int, large: int) -> None:
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(f"{processor[1] if processor else platform.machine()}, {len(os.sched_getaffinity(0))} cores, ", end="")
-    print(f"Python {platform.python_version()}, nbgrader {version('nbgrader')}, Landlock {confinement.landlock_abi()}")
+    print(f"Python {platform.python_version()}, nbgrader {version('nbgrader')}")
     print(f"{size} students, both lessons, seed {seed}\n")
     write_course(base := folder / "base")
     timed(base, "nbgrader generate_assignment {}")
@@ -100,9 +98,6 @@ def main(folder: Path, size: int, seed: int, large: int) -> None:
         return seconds, memory
 
     seconds, memory = compare("ficourse grade", "ficourse grade {}", stock)
-    results = query(folder / "course", "select content from ficourse_result")
-    floor = sum(json.loads(content)["cell_cpu_seconds"] for (content,) in results)
-    report("  floor: CPU time of one run of the students' cells and figures", f"{floor:.1f} s")
     compare("ficourse grade --jobs 1", "ficourse grade {} --jobs 1", stock)
     compare("nbgrader autograde with our configuration", "nbgrader autograde {}", stock_grading)
 

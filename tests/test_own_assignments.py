@@ -233,7 +233,7 @@ def test_an_ordinary_assignment_gets_the_grades_that_stock_gives(course, tmp_pat
         "blank": {0},
         "partial": {2, 0.5},
     }, scores
-    assert "HIDDEN" not in course.feedback("wrong", "own") and "mock" not in course.feedback("wrong", "own")
+    assert "HIDDEN" not in course.feedback("wrong", "own") and "patch" not in course.feedback("wrong", "own")
 
     (stock.root / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'feature_importance'")
     stock.nbgrader("autograde", "own")

@@ -45,10 +45,10 @@ def folder_digest(
         if path.name in ignore:
             continue
         if path.is_symlink() or not path.is_file() or path.stat().st_size > largest:
-            entries.append((path.relative_to(folder), str(path.lstat().st_size)))
+            entries.append((path.relative_to(folder).as_posix(), str(path.lstat().st_size)))
         else:
             with path.open("rb") as file:
-                entries.append((path.relative_to(folder), hashlib.file_digest(file, "sha256").hexdigest()))
+                entries.append((path.relative_to(folder).as_posix(), hashlib.file_digest(file, "sha256").hexdigest()))
     return digest(entries)
 
 
@@ -66,7 +66,8 @@ def files_below(folder: Path, keep: tuple[str, ...] = ()) -> list[Path]:
             for entry in entries:
                 if entry.name in keep or not is_litter(entry.name):
                     (folders if entry.is_dir(follow_symlinks=False) else found).append(Path(entry.path))
-    return sorted(found)
+    # Windows would otherwise ignore the letter case, and a digest must be the same on every system.
+    return sorted(found, key=lambda path: path.parts)
 
 
 def read_text(path: Path) -> str:

@@ -187,12 +187,11 @@ def _notebook_result(master: Master, steps: list[Step], judged: Judged) -> Noteb
 
 
 def _helpers_of(answers: list[MasterCell], steps: list[Step]) -> list[list[str]]:
-    """The words of the student's other cells that these answers call on."""
+    """The words of the student's cells that define these answers, or that they call on."""
     code_of: dict[str, list[str]] = defaultdict(list)
     for step in steps:
         for name in names.bound(step.statements) if step.is_edited else []:
             code_of[name].append(step.source)
-    own = [step.source for step in steps if step.master in answers]
     start = {name for answer in answers for name in answer.defines}
     sources = {source for name in names.reached(start, code_of) for source in code_of.get(name, [])}
-    return [source.split() for source in sorted(sources.difference(own))]
+    return [source.split() for source in sorted(sources)]

@@ -155,7 +155,7 @@ class NotebookResult:
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     # For each marked cell, a digest of the answer that the mark is for.
     answer_digests: dict[str, str] = field(default_factory=dict)
-    # For each test, a digest of the student's code in other cells that its answer calls on.
+    # For a test, a digest of all the student's code that it rests on. For a held cell, of what may hold its answer.
     helper_digests: dict[str, str] = field(default_factory=dict)
     blank_answers: list[str] = field(default_factory=list)
     # By graded cell: why its score is not final until a person has given a mark.
