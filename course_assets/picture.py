@@ -26,6 +26,7 @@ from matplotlib.transforms import Affine2D, IdentityTransform
 
 # Narrow, so that the text can still be read when a phone shrinks the picture.
 WIDTH = 560
+SHOWN_PIXELS = 620
 POINTS_PER_INCH = 72
 INK = "#1a1a1a"
 # The browser sets the text of a shown picture, in the first of these fonts that it has.
@@ -140,11 +141,12 @@ class _Marks(Artist):
 
 @cache
 def _browser_font(size: int, weight: str) -> FontProperties:
-    return FontProperties(["sans-serif"], size=size, weight=weight)
+    return FontProperties(family=["sans-serif"], size=size, weight=weight)
 
 
 def with_alt_text(svg: str, alt: str) -> dict[str, str]:
     """The image in each form that a viewer may want. JupyterLab gives a bare image no alt text."""
     data = base64.b64encode(svg.encode()).decode()
-    tag = f'<img alt="{html.escape(alt)}" style="max-width:100%" src="data:image/svg+xml;base64,{data}">'
+    size = f'width="{SHOWN_PIXELS}" style="max-width:100%"'
+    tag = f'<img alt="{html.escape(alt)}" {size} src="data:image/svg+xml;base64,{data}">'
     return {"text/html": tag, "image/svg+xml": svg, "text/plain": alt}

@@ -54,7 +54,7 @@ def _by_graphviz(diagram: str, tree: DecisionTreeClassifier) -> str:
         f'{node} [style="filled,rounded", fillcolor="{CLASS_COLOURS[name]}"];'
         for node, name in enumerate(_node_classes(tree))
     ]
-    coloured = diagram.rstrip().removesuffix("}") + "\n".join(fills) + "\nranksep=0.25}"
+    coloured = diagram.rstrip().removesuffix("}") + "\n".join(fills) + "}"
     try:
         import graphviz
 

@@ -1,0 +1,140 @@
+"""The lessons' figures and explorers."""
+
+import io
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from matplotlib.image import imread
+from sklearn.tree import DecisionTreeClassifier
+
+from course_assets import exploring
+from course_assets.car_gini import figures as car_figures
+from course_assets.drawing import RED
+from course_assets.forests import quick_predict
+from course_assets.picture import WIDTH, Box, Text
+from solved_lessons import pictures_of, run_lesson
+from support import CARS, KREMS
+
+
+def words_in(picture):
+    return [element.text for element in ElementTree.fromstring(picture.svg()).findall(".//{*}text")]
+
+
+@pytest.mark.parametrize(
+    ("lesson", "record", "count"), [(KREMS, "practice", 6), (KREMS, "short", 6), (CARS, "practice", 3)]
+)
+def test_every_figure_has_alt_text_and_stays_inside_its_frame(lesson, record, count):
+    pictures = pictures_of(lesson, record)
+    assert len(pictures) == count
+    for picture in pictures:
+        assert f'alt="{picture.alt[:9]}' in picture._repr_mimebundle_()["text/html"]
+        for mark in picture.marks:
+            if isinstance(mark, Text):
+                # Half the font's size is the width of an average letter.
+                width = 0.5 * mark.size * len(mark.words)
+                left = mark.x - width * {"left": 0, "center": 0.5, "right": 1}[mark.align]
+                assert left >= 0 and left + width <= WIDTH and mark.y < picture.height, mark
+
+
+def test_weather_figures_name_their_record_as_it_is_and_use_plain_words():
+    name = run_lesson(KREMS, "short")["record"].name
+    for picture in pictures_of(KREMS, "short"):
+        words = " ".join(words_in(picture))
+        assert name in words and not re.search(r"(?<!\()\b(tlmax|so_h|rr)\b", words)
+
+
+def test_titles_state_the_finding():
+    titles = " ".join(picture.alt for picture in pictures_of(KREMS) + pictures_of(CARS))
+    assert "Today's maximum has 6.1 times the next largest weight" in titles
+    assert "the model beats “same as today”" in titles and "and doors last" in titles
+    lesson = run_lesson(KREMS)
+    worse = {"linear model": [1, 9], "same as today": [2, 8]}
+    assert "does not beat" in lesson["figures"].rivals(lesson["record"], worse).alt
+
+
+def test_the_tables_and_figures_can_be_saved():
+    saved = run_lesson(KREMS)["saved"]
+    assert saved["june.csv"].startswith(b"date,actual,predicted") and saved["june.csv"].count(b"-06-") == 30
+    assert saved["scores.csv"].count(b"\n") == 13
+    for name in ("june.png", "scores.png"):
+        assert imread(io.BytesIO(saved[name])).std() > 0.05
+
+
+def test_the_comparison_takes_further_models():
+    cars = run_lesson(CARS)
+    further = {f"depth {n}": DecisionTreeClassifier(max_depth=n).fit(cars["X"], cars["y"]) for n in range(2, 7)}
+    table = cars["importance_table"](cars["models"] | further, cars["groups"])
+    assert set(table.columns) < set(words_in(car_figures.three_models(table)))
+
+
+def test_the_noise_is_set_apart():
+    picture = pictures_of(CARS)[-1]
+    assert sum(isinstance(mark, Box) and mark.colour == RED for mark in picture.marks) == 2
+    assert {"gaussian (noise)", "coin (noise)"} < set(words_in(picture))
+
+
+@pytest.mark.parametrize("has_path", [True, False], ids=["graphviz if installed", "without graphviz"])
+def test_the_tree_is_coloured_by_class(monkeypatch, has_path):
+    cars, shown = run_lesson(CARS), []
+    monkeypatch.setattr(car_figures, "display", lambda bundle, raw: shown.append(bundle))
+    if not has_path:
+        monkeypatch.setenv("PATH", "")
+    car_figures.draw_tree(cars["diagram"], cars["small_tree"], cars["X"].columns)
+    svg = shown[0]["image/svg+xml"]
+    assert "value = [384, 69, 1210, 65]" in svg and "persons_2" in shown[0]["text/plain"]
+    for name, boxes in [("acc", 2), ("unacc", 5)]:
+        assert len(re.findall(f'fill(="|: ){car_figures.CLASS_COLOURS[name].lower()}', svg)) == boxes
+
+
+def test_the_quick_predictions_are_the_forests_own():
+    weather, cars = run_lesson(KREMS), run_lesson(CARS)
+    for forest, X in [(weather["forest_model"], weather["X_ready"]), (cars["noisy_forest"], cars["X_noisy"])]:
+        assert np.allclose(quick_predict(forest)(X), forest.predict(np.asarray(X)))
+        with pytest.raises(ValueError, match="columns"):
+            quick_predict(forest)(np.asarray(X)[:, 1:])
+
+
+def opened(monkeypatch, explorer, *arguments):
+    """The explorer's controls, and last its picture."""
+    shown = []
+    monkeypatch.setattr(exploring, "display", shown.append)
+    explorer(*arguments)
+    return shown[0].children
+
+
+def test_the_weather_explorers_show_what_the_text_says(monkeypatch):
+    lesson = run_lesson(KREMS)
+    feature, _, image = opened(monkeypatch, lesson["explorers"].shuffle_one_feature, lesson["record"])
+    feature.value = "tlmax"
+    after, before = re.findall(r"\d+\.\d\d", image.value)[:2]
+    assert float(after) > 3 * float(before)
+    thermometers, _, image = opened(monkeypatch, lesson["explorers"].add_a_twin, lesson["record"])
+    thermometers.value = 2
+    beside_twin, alone = re.search(r"scores (\d+) instead of (\d+)", image.value).groups()
+    assert int(beside_twin) < int(alone) / 2
+
+
+def test_the_car_explorers_show_what_the_text_says(monkeypatch):
+    cars = run_lesson(CARS)
+    acceptable, unacceptable, image = opened(monkeypatch, cars["explorers"].move_a_split)
+    for counts, gain in {
+        (20, 0): "0.500",
+        (7, 7): "0.000",
+        (0, 0): "0.000",
+        (20, 20): "0.000",
+        (1, 0): "0.013",
+    }.items():
+        acceptable.value, unacceptable.value = counts
+        assert f"gains {gain}" in image.value
+    _, seed, image = opened(monkeypatch, cars["explorers"].depth_and_seed, cars["X"], cars["y"])
+    # It opens on the tree of Question A. The talk shows seed 0.
+    assert "safety_low 0.545; persons_2 0.363; buying_vhigh" in image.value
+    seed.value = 0
+    assert "asks about safety_low, and persons_2 scores highest" in image.value
+
+
+def test_the_explorers_cost_nothing_while_grading(monkeypatch):
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+    exploring.explore(lambda depth: pytest.fail("it was drawn"), exploring.slider("depth", 1, 3, start=2))
