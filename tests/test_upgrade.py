@@ -10,7 +10,9 @@ import zipfile
 from datetime import datetime
 
 import pytest
+from nbgrader.apps.api import NbGraderAPI
 
+from ficourse.course import Course
 from support import CARS, FULL, KREMS, REPOSITORY, ScratchCourse, as_bytes, cell, read_csv
 
 pytestmark = pytest.mark.slow
@@ -114,6 +116,10 @@ def test_every_grade_mark_and_comment_is_kept(old, kind, tmp_path):
     stored = everything_in_the_gradebook(old)
     assert uploaded(old, KREMS)["101"] == FULL + 3 and uploaded(old, CARS)["103"] == ""
     assert everything_in_the_gradebook(course) == stored
+
+    loaded = Course.load(course.root)
+    outcome = NbGraderAPI(loaded.directory, config=loaded.config).autograde(CARS, min(course.scores(CARS)))
+    assert outcome["success"] and everything_in_the_gradebook(course) == stored, outcome
 
     for lesson in LESSONS:
         rows = course.grade(lesson, "--force")

@@ -9,6 +9,8 @@ import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
 from .errors import CourseError
 
@@ -110,16 +112,22 @@ def _run(arguments: argparse.Namespace, cleanup: contextlib.ExitStack) -> None:
 
 @contextlib.contextmanager
 def _quick_imports() -> Iterator[None]:
-    """Imports are most of a short run. They leave no garbage, so the collector need never look at what they make."""
+    """Importing nbgrader is most of a short run."""
+    if "nbgrader" in sys.modules:
+        yield
+        return
+    modules: dict[str, Any] = sys.modules
     # jsonschema does without this optional grammar, which takes 0.7 s to build.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    is_first_run = "nbgrader" not in sys.modules
+    modules.setdefault("rfc3987_syntax", None)
+    # nbgrader loads all of setuptools for these three. Only its zip_collect calls them, and we never run that.
+    modules["setuptools.archive_util"] = SimpleNamespace(unpack_archive=None, unpack_tarfile=None, unpack_zipfile=None)
+    # What imports make lives to the end, so the collector need never look at it.
     gc.disable()
     try:
         yield
     finally:
-        if is_first_run:
-            gc.freeze()
+        del modules["setuptools.archive_util"]
+        gc.freeze()
         gc.enable()
 
 

@@ -7,14 +7,10 @@ import os
 import sys
 from types import TracebackType
 
-from nbgrader import utils
 from traitlets.config import Config
 
-from .. import deadlines
 from ..errors import CourseError
 from .compatibility import stop_if_changed
-from .handing_out import guard_exchange
-from .paths import mend_paths
 
 
 def mend_nbgrader(config: Config | None = None) -> None:
@@ -26,7 +22,12 @@ def mend_nbgrader(config: Config | None = None) -> None:
         os.environ["PATH"] = programs + os.pathsep + os.environ.get("PATH", "")
     if stop_if_changed():
         return
-    utils.parse_utc = deadlines.parse_utc
+    # Only now is it safe to import these.
+    from .handing_out import guard_exchange
+    from .paths import mend_paths
+    from .times import mend_times
+
+    mend_times(config)
     mend_paths()
     guard_exchange()
 

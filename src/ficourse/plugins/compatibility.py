@@ -4,7 +4,7 @@ import pkgutil
 from typing import Any
 
 import nbgrader
-from nbgrader import converters, exchange
+from nbgrader import api, converters, exchange
 
 from ..errors import CourseError
 
@@ -18,12 +18,18 @@ EXPECTED = {
     "api:Gradebook.__init__": {"create_engine"},
     "exchange.abc.exchange:Exchange.start": {"copy_files"},
     "exchange.default.exchange:Exchange.start": {"super", "start"},
-    "exchange.default.exchange:Exchange.do_copy": {"copytree"},
-    "exchange.default.collect:ExchangeCollect.copy_files": {"do_copy"},
-    "exchange.default.release_feedback:ExchangeReleaseFeedback.copy_files": {"src_path"},
+    "exchange.default.collect:ExchangeCollect.init_src": {"glob", "inbound_path", "src_records"},
+    "exchange.default.collect:ExchangeCollect.copy_files": {"do_copy", "src_records"},
+    "exchange.default.release_feedback:ExchangeReleaseFeedback.copy_files": {"dest_path", "notebook_hash"},
+    "exchange.default.fetch_feedback:ExchangeFetchFeedback.init_src": {"glob"},
+    "exchange.default.list:ExchangeList.init_dest": {"glob"},
+    "apps.api:NbGraderAPI.get_source_assignments": {"glob"},
+    "apps.validateapp:ValidateApp.start": {"glob"},
+    "coursedir:CourseDirectory.get_existing_timestamp": {"parse_utc"},
 }
-# Where the commands that delete or hand out files begin.
+# Where the commands that delete, grade or hand out files begin.
 ENTRY_POINTS = (
+    api.Gradebook,
     converters.GenerateAssignment,
     converters.Autograde,
     converters.GenerateFeedback,

@@ -12,7 +12,7 @@ from ..gradebook import store
 from ..gradebook.autograding import current_release, grade
 from ..gradebook.standings import standings
 from ..lms.roll import load_roll
-from ..release.building import generate
+from ..release.building import changed_since_generated, generate
 from ..release.uploads import stale_uploads
 from ..reports.feedback import write_feedback
 from ..reports.formgrader import update_formgrader
@@ -62,6 +62,11 @@ class _TakeOver(Exporter):
         raise NotImplementedError
 
 
+def _release_in_use(course: Course, assignment: str) -> store.Release:
+    """As in nbgrader, an edited source waits for Generate. But after a pull the stored tests fit no released file."""
+    return current_release(course, assignment, regenerate=bool(changed_since_generated(course, assignment)))
+
+
 class ProvenRelease(_TakeOver):
     def convert(self, course: Course, assignment: str, converter: Any) -> None:
         log.info(f"Generated {assignment}: {generate(course, assignment, converter)}.")
@@ -79,7 +84,7 @@ class ConfinedGrading(_TakeOver):
                     raise CourseError(
                         f"{min(strangers)} is not in the gradebook; add them with `nbgrader db student add`."
                     )
-        release = current_release(course, assignment, regenerate=False)
+        release = _release_in_use(course, assignment)
         with course.gradebook() as gradebook:
             results = store.load_results(gradebook, assignment)
         fresh = set(grade(course, assignment, release, students, results, converter.force))
@@ -95,7 +100,7 @@ class ConfinedGrading(_TakeOver):
 
 class SafeFeedback(_TakeOver):
     def convert(self, course: Course, assignment: str, converter: Any) -> None:
-        release = current_release(course, assignment, regenerate=False)
+        release = _release_in_use(course, assignment)
         with course.gradebook() as gradebook:
             results = store.load_results(gradebook, assignment)
         roll = load_roll(course, assignment)

@@ -6,8 +6,7 @@ from nbgrader.exchange import abc
 
 from ..course import Course
 from ..errors import CourseError
-from ..gradebook import store
-from ..release.clearing import cell_label, read_notebook
+from ..release.building import changed_since_generated
 from ..release.leaks import refuse_leaks
 
 
@@ -31,19 +30,6 @@ def _check(course: Course, assignment: str) -> None:
     if "*" in assignment or "?" in assignment:
         raise CourseError(f"The exchange would take the * or ? in {assignment!r} for a wildcard; rename the folder.")
     refuse_leaks(course, assignment, folder, f"release/{assignment}")
-    with course.gradebook() as gradebook:
-        release = store.load_release(gradebook, assignment)
     # An instructor who tries the students' copy in place leaves answers that need not be those of the source.
-    for master in release.masters if release else []:
-        path = folder / f"{master.name}.ipynb"
-        generated = {_content(cell.released) for cell in master.cells}
-        for index, cell in enumerate(read_notebook(path).cells if path.exists() else []):
-            if cell.source.strip() and _content(cell) not in generated:
-                raise CourseError(
-                    f"release/{assignment}/{path.name} was edited or run after it was generated "
-                    f"({cell_label(cell, index)}); generate it again, then release it."
-                )
-
-
-def _content(cell: Any) -> tuple[str, int]:
-    return cell["source"], len(cell.get("outputs", []))
+    if place := changed_since_generated(course, assignment):
+        raise CourseError(f"{place} was edited or run after it was generated; generate it again, then release it.")

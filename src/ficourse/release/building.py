@@ -16,7 +16,7 @@ from ..course import Course, log
 from ..engine.master import build_master
 from ..files import digest, folder_digest
 from ..gradebook import store
-from .clearing import Stages, clear
+from .clearing import Stages, cell_label, clear, read_notebook
 from .contents import ASSETS, accompanying_files, editable_files
 from .leaks import refuse_leaks
 from .oversights import oversights
@@ -33,6 +33,23 @@ def source_digest(course: Course, assignment: str) -> str:
     if answers.is_dir():
         parts.append(folder_digest(answers))
     return digest(*parts)
+
+
+def changed_since_generated(course: Course, assignment: str) -> str:
+    """The first cell in release/ that is not as this gradebook's release has it, after an edit or a `git pull`."""
+
+    def content(cell: Any) -> tuple[str, int]:
+        return cell["source"], len(cell.get("outputs", []))
+
+    with course.gradebook() as gradebook:
+        release = store.load_release(gradebook, assignment)
+    for master in release.masters if release else []:
+        path = course.folder("release", assignment) / f"{master.name}.ipynb"
+        generated = {content(cell.released) for cell in master.cells}
+        for index, cell in enumerate(read_notebook(path).cells if path.exists() else []):
+            if cell.source.strip() and content(cell) not in generated:
+                return f"release/{assignment}/{path.name}, {cell_label(cell, index)},"
+    return ""
 
 
 def generate(course: Course, assignment: str, converter: Any = None, blanks_must_fail: bool = False) -> str:
