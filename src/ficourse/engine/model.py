@@ -14,7 +14,8 @@ GRADED, REPAIRED, NEEDS_A_LOOK, UNREADABLE, MISSING = (
     "unreadable",
     "missing",
 )
-RUN_ONCE, DISPLAY_ONLY = "run-once", "display-only"
+# Tags that an instructor may give a cell.
+RUN_ONCE, DISPLAY_ONLY, SKIPPED = "run-once", "display-only", "skip-execution"
 ANSWERS = ("answer", "written")
 MB = 2**20
 # In the first line of the cell that brings the helpers and data to a notebook that is handed out alone.
@@ -116,6 +117,12 @@ class Step:
     @property
     def role(self) -> str:
         return self.master.role if self.master else "own"
+
+    @property
+    def is_run(self) -> bool:
+        """Only the instructor's own tag can have a cell skipped."""
+        is_skipped = self.master is not None and self.role == "given" and SKIPPED in self.master.tags
+        return self.cell_type == "code" and not is_skipped
 
     @property
     def key(self) -> str:

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from .. import names
-from ..model import RUN_ONCE, Master, MasterCell, Notes, Step, Verdict
+from ..model import RUN_ONCE, SKIPPED, Master, MasterCell, Notes, Step, Verdict
 from ..run.preloading import Preloaded
 from ..run.runner import CellResult, Runner, Stopped, Stops
 from ..sandbox.process import Sandbox
@@ -56,11 +56,10 @@ class Judge:
             runner = self._new_runner(processes)
             judged.cells = runner.run_until(len(self.steps))
             judged.places = {test.key: self._place_of(test) for test in self.master.tests}
-            needs_second_run = any(test.needs_student_process for test in self.master.tests)
-            needs_second_run |= not all(cell.is_kept for cell in judged.cells.values())
-            if not needs_second_run:
+            can_go_back = self._can_go_back()
+            if can_go_back:
                 self._run_tests(runner)
-            if needs_second_run or any(map(self._disagrees, self.master.tests)):
+            if not can_go_back or any(map(self._disagrees, self.master.tests)):
                 runner.close()
                 runner = self._new_runner(processes)
                 self._run_tests(runner)
@@ -80,6 +79,14 @@ class Judge:
         passed = [position for position in copies if self.judged.cells[position].error is None]
         return (passed or copies)[-1]
 
+    def _can_go_back(self) -> bool:
+        """Whether the process that ran the cells can serve the tests too."""
+        return (
+            not any(test.needs_student_process for test in self.master.tests)
+            and all(cell.is_kept for cell in self.judged.cells.values())
+            and all(stop.cause != "out_of_time" for stop in self.judged.stops.causes.values())
+        )
+
     def _disagrees(self, test: MasterCell) -> bool:
         outcome = self.judged.outcomes[test.key]
         if self._stop_of(test):
@@ -94,19 +101,19 @@ class Judge:
         given = {name: shell.user_ns[name] for name in ("get_ipython", "__builtins__")}
         namespace = TestNamespace(Bridge(runner), __name__="__main__", **given)
         shell.start_capture()
-        last_test = self.master.tests[-1:]
-        for cell in self.master.cells if last_test else []:
+        trusted_tests_left = sum(not test.needs_student_process for test in self.master.tests)
+        for cell in self.master.cells:
             if cell.role == "test":
                 above = self.steps[: self.judged.places[cell.key] + 1]
-                namespace["In"] = [step.source for step in above if step.cell_type == "code"]
+                namespace["In"] = [step.source for step in above if step.is_run]
                 yield cell, namespace
-                if cell is last_test[0]:
-                    return
                 if cell.needs_student_process:
                     namespace.hand_over(sorted(names.bound(names.statements(cell.trusted))))
+                else:
+                    trusted_tests_left -= 1
             elif RUN_ONCE in cell.tags:
                 namespace.update(self.preloaded.finished[self.master.name, cell.key].variables)
-            else:
+            elif trusted_tests_left and SKIPPED not in cell.tags:
                 for statement in names.statements(cell.trusted):
                     with contextlib.suppress(Exception, Stopped):
                         evaluate(statement, namespace, cell.key)

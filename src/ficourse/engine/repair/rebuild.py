@@ -57,7 +57,8 @@ def _steps_of(match: Match, master: Master, notes: Notes) -> list[Step]:
     if owner is None:
         steps = [Step(cell.cell_type, cell.source)] if cell.source.strip() else []
     elif match.is_as_released or (not cell.source.strip() and not owner.is_editable):
-        return [Step(owner.released["cell_type"], owner.source, owner)]
+        did_not_run = cell.cell_type != "code" or not cell.source.strip()
+        return [Step(owner.released["cell_type"], owner.source, owner, only_fills=did_not_run)]
     elif owner.role == "prose":
         steps = _prose_steps(owner, cell)
     elif owner.role == "test":

@@ -18,6 +18,7 @@ def with_stray_replies(steps: list[Step], notes: Notes) -> list[Step]:
         if slot.role == "written":
             nearby = [*reversed(_own_cells(steps[:index][::-1])), *_own_cells(steps[index + 1 :])]
             strays = [step for step in nearby if _may_be_a_reply(step)]
+            moved += [step for step in strays if step.cell_type == "markdown"]
             if not strays and len(blanks) == 1:
                 strays = [step for step in steps if step.master is None and step.cell_type == "markdown"]
         else:
@@ -25,7 +26,6 @@ def with_stray_replies(steps: list[Step], notes: Notes) -> list[Step]:
         if strays:
             text = "\n\n".join(step.source for step in strays)
             mended[index] = replace(slot, source=text, only_fills=True)
-            moved += [step for step in strays if step.cell_type == "markdown"]
             notes.repair(f"Took `{slot.key}` from a cell that was not marked as that answer.")
     return [step for step in mended if not any(step is stray for stray in moved)]
 

@@ -77,7 +77,7 @@ class Runner:
             self._process = None
 
     def run_until(self, end: int) -> dict[int, CellResult]:
-        positions = [position for position in range(self.position, end) if self.steps[position].cell_type == "code"]
+        positions = [position for position in range(self.position, end) if self.steps[position].is_run]
         self.position = max(self.position, end)
         return {position: self.run_cell(position) for position in positions}
 
