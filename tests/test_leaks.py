@@ -134,6 +134,7 @@ def test_an_ordinary_assignment_raises_no_alarm(small):
         new_cell("code", "example", "def area(x):\n    return x * x\nn = 10"),
         new_cell("answer", "count", "import numpy as np\nn = 10"),
         new_cell("answer", "open", "# YOUR CODE HERE\nraise NotImplementedError()"),
+        new_cell("answer", "empty", "def half(x):\n    ### BEGIN SOLUTION\n    ### END SOLUTION\n    return x"),
         new_cell("written", "unanswered", "YOUR ANSWER HERE"),
         new_cell(
             "test", "repeats", "assert n\n### BEGIN HIDDEN TESTS\nassert n\n### END HIDDEN TESTS\n### END HIDDEN TESTS"

@@ -95,7 +95,7 @@ def everything_in_the_gradebook(course):
 
 def uploaded(course, lesson):
     rows = read_csv(course.root / "exports" / lesson / "canvas.csv")
-    return {row["ID"]: row["Lab (77)"] and float(row["Lab (77)"]) for row in rows if row["ID"]}
+    return {row["ID"]: float(row["Lab (77)"]) for row in rows if row["ID"] and row["Lab (77)"]}
 
 
 def pull(course):
@@ -114,7 +114,7 @@ def test_every_grade_mark_and_comment_is_kept(old, kind, tmp_path):
     if kind == "pulled clone":
         pull(course)
     stored = everything_in_the_gradebook(old)
-    assert uploaded(old, KREMS)["101"] == FULL + 3 and uploaded(old, CARS)["103"] == ""
+    assert uploaded(old, KREMS)["101"] == FULL + 3 and "103" not in uploaded(old, CARS)
     assert everything_in_the_gradebook(course) == stored
 
     loaded = Course.load(course.root)

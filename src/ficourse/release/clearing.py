@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 import nbformat
 from nbconvert.exporters.exporter import ResourcesDict
+from nbgrader.nbgraderformat import SchemaTooOldError
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions, SaveCells
 from nbgrader.utils import is_solution
 from traitlets.utils.importstring import import_item
@@ -89,7 +90,9 @@ def clear(converter: Any, assignment: str, path: Path) -> Stages:
             notebook, resources = step(copy.deepcopy(notebook), resources)
         except Exception as error:
             place = ", ".join([path.name, *_cell_at_fault(step, notebook, resources)])
-            raise CourseError(f"In {place}: {_cause(error)}. Correct that and release again.") from None
+            is_outdated = isinstance(error.__context__, SchemaTooOldError)
+            advice = "Run `nbgrader update source`" if is_outdated else "Correct that"
+            raise CourseError(f"In {place}: {_cause(error)}. {advice} and release again.") from None
     _drop_traces(solved, notebook)
     return Stages(solved, tested, notebook, resources)
 

@@ -93,7 +93,8 @@ class Markers:
         }
         self._begins = {kind: _marker("begin", words, begin) for kind, (words, begin, _) in spellings.items()}
         self._ends = {kind: _marker("end", words, end) for kind, (words, _, end) in spellings.items()}
-        self._keywords = {"solution", "hidden", "scheme", *(begin.lower() for _, begin, _ in spellings.values())}
+        patterns = [marker.pattern for marker in (*self._begins.values(), *self._ends.values())]
+        self._any = re.compile(f"^(?:{'|'.join(patterns)})", re.MULTILINE)
 
     def lines_of(self, lines: list[str]) -> Counter[bytes]:
         found = Text("\n".join(lines)).lines
@@ -109,6 +110,7 @@ class Markers:
         for line in text.splitlines():
             if kind := _first_match(self._begins, line):
                 open_kinds.append(kind)
+                inside.setdefault(kind, [])
             elif kind := _first_match(self._ends, line):
                 if kind in open_kinds:
                     open_kinds.remove(kind)
@@ -118,22 +120,21 @@ class Markers:
                     del outside[last_end:]
                 last_end = len(outside)
             elif open_kinds:
-                inside.setdefault(open_kinds[-1], []).append(line)
+                inside[open_kinds[-1]].append(line)
             else:
                 outside.append(line)
         return outside, [*inside.items(), *unopened]
 
     def region_in(self, text: str) -> str:
         """The kind of the first region that holds more than a stub, if there is one."""
-        lowered = text.lower()
-        if not any(keyword in lowered for keyword in self._keywords):
+        if not self._any.search(text):
             return ""
         _, regions = self.split(text)
         return next((kind for kind, lines in regions if self.lines_of(lines)), "")
 
 
 def _marker(verb: str, words: str, configured: str) -> re.Pattern[str]:
-    return re.compile(rf"\W{{0,80}}(?:{re.escape(configured)}|(?i:{verb}[ _-]*{words})\W*(?::.*)?$)")
+    return re.compile(rf"[^\w\n]{{0,80}}(?:{re.escape(configured)}|(?i:{verb}[ _-]*{words})[^\w\n]*(?::.*)?$)")
 
 
 def _first_match(patterns: dict[str, re.Pattern[str]], line: str) -> str:
