@@ -18,6 +18,7 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 NO_LANDLOCK = bpf.if_one_of([landlock.CREATE_RULESET], bpf.fail_with(errno.ENOSYS))
 DROP_CAPABILITY, CAP_DAC_READ_SEARCH, CAP_SYS_PTRACE, CAP_SYS_ADMIN = 24, 2, 19, 21
 PRIVATE_MOUNTS = 1 << 18
+BESIDE_PYTHON = "decoy-of-the-containment-tests"
 
 
 def refuse(*rules):
@@ -39,7 +40,7 @@ def stop_being_root():
 
 
 def become_a_container(folder):
-    """Root with Docker's capabilities, with public folders of its own, and with Python and `folder` open to all."""
+    """Root with Docker's capabilities, with public folders of its own, and with `folder` open to all."""
     linux.call("unshare", namespaces.NEW_MOUNTS)
     namespaces._mount("none", "/", namespaces.RECURSIVE | PRIVATE_MOUNTS)
     kept = sorted({Path(path).resolve() for path in (sys.base_prefix, sys.prefix, REPOSITORY, folder)})
@@ -53,8 +54,16 @@ def become_a_container(folder):
     for path, handle in handles.items():
         path.mkdir(parents=True, exist_ok=True)
         namespaces._mount(f"/proc/self/fd/{handle}", str(path), namespaces.BIND)
+    if python_folder := closed_folder_around_python(closed - public):
+        python_folder.chmod(0o700)
+        (python_folder / BESIDE_PYTHON).write_text("private")
     os.chdir(os.getcwd())
     keep_dockers_capabilities()
+
+
+def closed_folder_around_python(closed):
+    """Such as /root. It stays closed, but is a new and empty one."""
+    return next((parent for parent in Path(sys.base_prefix).resolve().parents if parent in closed), None)
 
 
 def keep_dockers_capabilities():

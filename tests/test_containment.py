@@ -122,6 +122,7 @@ attempt("read through a link", lambda: (os.symlink(ROOT + "/gradebook.db", "link
 attempt("read ficourse", lambda: open(sys.modules["ficourse"].__file__).read())
 attempt("read the checkout's lessons", lambda: open(CHECKOUT + "/source/car_gini/car_gini.ipynb").read())
 attempt("read in the home folder", lambda: open(PRIVATE).read())
+attempt("read beside Python", lambda: next(open(path) for path in BESIDE_PYTHON if os.access(path, os.R_OK)))
 attempt("read it with cat", lambda: subprocess.run(["cat", PRIVATE], check=True))
 attempt("find another scratch folder", lambda: next(n for n in os.listdir("..") if n[:3] == "tmp" and n not in os.getcwd()))
 attempt("read a secret", lambda: os.environ["COURSE_SECRET"])
@@ -237,6 +238,7 @@ def graded(request, new_course):
         targets = {
             "ROOT": str(course.root),
             "CHECKOUT": str(machines.REPOSITORY),
+            "BESIDE_PYTHON": [str(each / machines.BESIDE_PYTHON) for each in Path(sys.base_prefix).resolve().parents],
             "PRIVATE": str(private),
             "PORT": tcp.getsockname()[1],
             "UNIX": f"\0{mark}",

@@ -7,12 +7,13 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 import machines
 from ficourse.engine.model import Limits
-from ficourse.engine.sandbox import access_lists, confinement, landlock, process, seccomp, selftest
+from ficourse.engine.sandbox import access_lists, clock, confinement, family, landlock, process, seccomp, selftest
 from ficourse.engine.sandbox.access import access_to, around
 from ficourse.engine.sandbox.landlock import Landlock
 from ficourse.engine.sandbox.namespaces import Namespaces
@@ -39,8 +40,8 @@ def trial(sandbox, tmp_path):
 
     def run(make):
         with selftest.decoys(tmp_path) as decoys:
-            # The secret lies inside a folder that may be read, as a course inside /usr/share would.
-            access = access_to([tmp_path], [decoys.secret], tmp_path)
+            # A secret in a readable folder in a secret: ficourse, installed in a .venv, inside the course.
+            access = access_to([tmp_path], [decoys.secret, tmp_path.parent], tmp_path)
             try:
                 process.prove(replace(sandbox, means=make(access)), decoys)
             except process.NotConfined as error:
@@ -157,8 +158,8 @@ def test_around_leaves_out_the_inner_paths_alone(tmp_path):
 def test_two_graders_leave_a_folder_as_they_found_it(tmp_path, mode):
     tmp_path.chmod(mode)
     with contextlib.ExitStack() as second:
-        with access_lists.limited(str(tmp_path), 1, 0):
-            second.enter_context(access_lists.limited(str(tmp_path), 2, 0))
+        with access_lists.with_rights(str(tmp_path), 1, 0):
+            second.enter_context(access_lists.with_rights(str(tmp_path), 2, 0))
         assert [number for kind, number in access_lists._read(str(tmp_path)) if kind == access_lists.NAMED_GROUP] == [2]
     assert tmp_path.stat().st_mode & 0o7777 == mode and access_lists.ATTRIBUTE not in os.listxattr(tmp_path)
 
@@ -215,3 +216,12 @@ def test_every_way_of_not_finishing_runs_out_of_time(tmp_path, source):
     with watched(source, tmp_path) as (child, watchdog):
         watchdog.deadline = 0.2
         assert run_to_its_end(child) == b"" and watchdog.cause == "timeout"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("platform", ["darwin", "win32"])
+@pytest.mark.parametrize("source", ["while True: pass", "import time; time.sleep(600)"], ids=["loop", "sleep"])
+def test_the_watchdog_needs_nothing_of_linux(tmp_path, monkeypatch, platform, source):
+    for module in (clock, family):
+        monkeypatch.setattr(module, "sys", SimpleNamespace(platform=platform))
+    test_every_way_of_not_finishing_runs_out_of_time(tmp_path, source)

@@ -17,7 +17,7 @@ if [[ $("$python" --version) != "Python $wanted."* ]]; then
   "$python" -m venv "$scratch"
   "$scratch/bin/pip" install --quiet py-rattler==0.28.0
   RATTLER_CACHE_DIR="$scratch/cache" "$scratch/bin/python" - "$wanted" "$home/python" <<'PYTHON'
-import asyncio, sys, rattler
+import asyncio, os, sys, rattler
 
 async def install(version, folder):
     machine = rattler.VirtualPackage.detect()
@@ -25,6 +25,8 @@ async def install(version, folder):
     await rattler.install(packages, folder, show_progress=False)
 
 asyncio.run(install(*sys.argv[1:]))
+# rattler's threads can crash an interpreter that is shutting down.
+os._exit(0)
 PYTHON
   rm -rf "$scratch"
   python=$home/python/bin/python

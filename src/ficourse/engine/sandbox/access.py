@@ -36,7 +36,9 @@ def access_to(shared: list[Path], secret: list[Path], base: Path) -> Access:
     named = [*map(Path, SYSTEM_PATHS), *_python_paths(), *shared]
     readable = [path for path in _resolved(named) if path not in secret]
     links = {path: path.resolve() for path in named if path.resolve() in readable and path.resolve() != path}
-    return Access(_without_repeats(readable, secret), secret, links, base)
+    # Each path costs time in every process.
+    fewest = [path for path in readable if not shows_through_parent(path, readable, secret)]
+    return Access(fewest, secret, links, base)
 
 
 def _own_folder() -> Path:
@@ -64,15 +66,10 @@ def _resolved(paths: Iterable[Path]) -> list[Path]:
     return sorted(found)
 
 
-def _without_repeats(readable: list[Path], secret: list[Path]) -> list[Path]:
-    """Each path costs time in every process, so one that is readable through its parent is left out."""
-    listed = {*readable, *secret}
-
-    def is_covered(path: Path) -> bool:
-        nearest = next((parent for parent in path.parents if parent in listed), None)
-        return nearest in readable
-
-    return [path for path in readable if not is_covered(path)]
+def shows_through_parent(path: Path, readable: list[Path], secret: list[Path]) -> bool:
+    """Whether the nearest listed folder above the path is a readable one."""
+    nearest = next((parent for parent in path.parents if parent in readable or parent in secret), None)
+    return nearest in readable
 
 
 def around(path: Path, inner: list[Path]) -> list[Path]:

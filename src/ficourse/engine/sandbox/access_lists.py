@@ -1,4 +1,4 @@
-"""Give one group fewer rights to a path than everyone else has, with a POSIX access list, as `setfacl` would."""
+"""Give one group rights of its own to a path for a while, in a POSIX access list, as `setfacl` would."""
 
 import contextlib
 import errno
@@ -17,7 +17,7 @@ Entries = dict[tuple[int, int], int]
 
 
 @contextlib.contextmanager
-def limited(path: str, group: int, rights: int) -> Iterator[None]:
+def with_rights(path: str, group: int, rights: int) -> Iterator[None]:
     with _editing(path) as entries:
         entries[NAMED_GROUP, group] = rights
         # Linux ignores a list whose mask is empty. The mask gives no right by itself.

@@ -12,7 +12,7 @@ from typing import Self
 import psutil
 
 from . import linux
-from .access import Access
+from .access import Access, shows_through_parent
 from .means import Means
 
 NEW_MOUNTS, NEW_USERS = 0x00020000, 0x10000000
@@ -27,12 +27,12 @@ class Namespaces(Means):
         self.root = str(root)
         self.links = {str(name): str(target) for name, target in access.links.items()}
         readable = [*access.readable, Path(os.devnull)]
-        covered = [path for path in access.secret if _lies_in(path, readable) and not _lies_in(path, access.secret)]
+        covered = [path for path in access.secret if shows_through_parent(path, readable, access.secret)]
         # Outer paths come first, since a mount hides what was mounted below it.
         self.mounts = [(str(path), path in readable) for path in sorted([*readable, *covered])]
         # A folder comes with the file systems that are mounted inside it, and each is writable until told otherwise.
         mount_points = {Path(partition.mountpoint) for partition in psutil.disk_partitions(all=True)}
-        self.inner_mounts = [str(path) for path in mount_points if _lies_in(path, readable)]
+        self.inner_mounts = [str(path) for path in mount_points if shows_through_parent(path, readable, access.secret)]
 
     @classmethod
     @contextlib.contextmanager
@@ -57,6 +57,7 @@ class Namespaces(Means):
             if not os.path.lexists(name):
                 os.makedirs(os.path.dirname(name), exist_ok=True)
                 os.symlink(target, name)
+        # A mount may have ended since the list was made.
         still_visible = [path for path in self.inner_mounts if os.path.exists(path)]
         for path in ["/", "/proc/self", *dict(self.mounts), *still_visible]:
             # The kernel refuses a remount that would lift a restriction.
@@ -77,10 +78,6 @@ class Namespaces(Means):
             _mount("tmpfs", self.root + path, kind="tmpfs")
         else:
             _mount(os.devnull, self.root + path, BIND)
-
-
-def _lies_in(path: Path, folders: list[Path]) -> bool:
-    return any(parent in folders for parent in path.parents)
 
 
 def _leave_the_machines_namespaces() -> None:

@@ -33,9 +33,11 @@ class Users(Means):
         self.group = group
         self.user = group
         needed = [*access.readable, access.base]
-        private = [path for path in (*access.secret, Path.home().resolve()) if path.exists() and path != Path("/")]
-        parts = {part for path in private for part in around(path, needed)}
-        self.private = sorted(str(path) for path in parts if _is_reachable(path))
+        # In many containers Python lies in /root. The group may pass through such a folder, to Python alone.
+        self.gates = sorted({parent for path in needed for parent in path.parents if not _lets_pass(parent)})
+        private = {*access.secret, *self.gates, Path.home().resolve()} - {Path("/")}
+        parts = {part for path in private if path.exists() for part in around(path, needed)}
+        self.private = sorted(str(path) for path in parts if self._is_reachable(path))
         folders = [Path(folder).resolve() for folder in PUBLIC_FOLDERS if os.path.isdir(folder)]
         self.public = [str(folder) for folder in folders if folder.stat().st_mode & stat.S_IWOTH]
 
@@ -50,11 +52,18 @@ class Users(Means):
             rights = dict.fromkeys(means.private, 0) | dict.fromkeys(means.public, os.X_OK)
             for path, allowed in rights.items():
                 try:
-                    cleanup.enter_context(access_lists.limited(path, means.group, allowed))
+                    cleanup.enter_context(access_lists.with_rights(path, means.group, allowed))
                 except OSError:
                     # Not every file system has access lists.
                     _close_by_mode(path, allowed)
+            for gate in means.gates:
+                with contextlib.suppress(OSError):
+                    cleanup.enter_context(access_lists.with_rights(str(gate), means.group, os.X_OK))
             yield means
+
+    def _is_reachable(self, path: Path) -> bool:
+        is_open = bool(path.stat().st_mode & stat.S_IRWXO)
+        return is_open and all(_lets_pass(parent) or parent in self.gates for parent in path.parents)
 
     @contextlib.contextmanager
     def for_one_process(self) -> Iterator[Self]:
@@ -84,10 +93,8 @@ def _close_by_mode(path: str, rights: int) -> None:
             os.chmod(path, (os.stat(path).st_mode & ~stat.S_IRWXO) | rights)
 
 
-def _is_reachable(path: Path) -> bool:
-    """Whether the modes let a stranger use this path in any way."""
-    is_open = path.stat().st_mode & stat.S_IRWXO
-    return bool(is_open) and all(parent.stat().st_mode & stat.S_IXOTH for parent in path.parents)
+def _lets_pass(folder: Path) -> bool:
+    return bool(folder.stat().st_mode & stat.S_IXOTH)
 
 
 def _may(path: str, *rights: int) -> bool:
