@@ -1,4 +1,4 @@
-"""JupyterLab on this machine, in headless Chromium."""
+"""JupyterLab and pages on this machine, in headless Chromium."""
 
 import contextlib
 import json
@@ -11,6 +11,10 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+
+
+def launch(playwright):
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
 
 
 @contextlib.contextmanager
@@ -52,8 +56,7 @@ def jupyter_lab(root, scratch, theme="JupyterLab Light", height=1000):
                 time.sleep(0.1)
             address = json.loads(next(runtime.glob("jpserver-*.json")).read_text())["url"]
             with sync_playwright() as playwright:
-                browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
-                page = browser.new_page(viewport={"width": 1300, "height": height})
+                page = launch(playwright).new_page(viewport={"width": 1300, "height": height})
                 page.set_default_timeout(60_000)
                 page.route(lambda url: not url.startswith(address), lambda route: route.abort())
                 page.goto(f"{address}lab?token={token}")

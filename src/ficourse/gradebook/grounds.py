@@ -51,7 +51,7 @@ def grounds_of(result: Result, item: Item) -> Grounds:
     verdict = notebook.verdicts.get(item.key)
     return Grounds(
         answer=notebook.answer_digests.get(item.key, ""),
-        is_blank=item.answer in notebook.blank_answers,
+        is_blank=bool(item.answers) and set(item.answers) <= set(notebook.blank_answers),
         helpers=notebook.helper_digests.get(item.key, ""),
         automatic_score=float(verdict.score) if verdict else None,
     )

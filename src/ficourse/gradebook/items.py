@@ -20,13 +20,18 @@ class Item:
     title: str
     points: float
     automatic: bool
-    # The cell that the points are for, which also takes the marker's comment. For a test, the nearest answer above.
-    answer: str = ""
+    # The cells that the points are for: its own or, for a test, those whose names it reads.
+    answers: tuple[str, ...] = ()
     # The title that the tests of one answer share.
     exercise: str = ""
     # The Markdown that asks for the answer.
     question: str = ""
     is_task: bool = False
+
+    @property
+    def answer(self) -> str:
+        """The cell that takes the marker's comment, if there is one."""
+        return self.answers[-1] if self.answers else ""
 
 
 def items_of(masters: list[Master]) -> list[Item]:
@@ -53,7 +58,8 @@ def _title(heading: str, key: str, is_shared: bool) -> str:
 
 def _items_in(master: Master) -> list[Item]:
     items = []
-    heading = answer = question = prose = ""
+    questions = {"": ""}
+    heading = prose = ""
     for cell in master.cells:
         is_task = bool(cell.nbgrader.get("task"))
         if cell.role == "prose":
@@ -61,10 +67,12 @@ def _items_in(master: Master) -> list[Item]:
             if last := _last_heading(cell):
                 heading, prose = last[1], cell.source[last.end() :]
         if is_task or cell.role in ANSWERS:
-            answer, question, prose = cell.key, prose.strip(), ""
+            questions[cell.key], prose = prose.strip(), ""
         if is_task or cell.nbgrader.get("grade"):
-            points, automatic = float(cell.nbgrader["points"]), cell.role == "test"
-            items.append(Item(master.name, cell.key, heading, points, automatic, answer, heading, question, is_task))
+            is_test = cell.role == "test"
+            answers = tuple(answer.key for answer in master.answers_for(cell)) if is_test else (cell.key,)
+            item = Item(master.name, cell.key, heading, float(cell.nbgrader["points"]), is_test, answers)
+            items.append(replace(item, question=questions[item.answer], is_task=is_task))
     return items
 
 

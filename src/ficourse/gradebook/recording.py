@@ -30,7 +30,7 @@ class Recorder:
         self.commented = {nb.id: [cell.id for cell in nb.solution_cells + nb.task_cells] for nb in found.notebooks}
         self.students = set(gradebook.db.scalars(select(Student.id)))
         submissions = select(SubmittedAssignment.student_id, SubmittedAssignment.id).filter_by(assignment_id=found.id)
-        self.submissions: dict[str, str] = dict(gradebook.db.execute(submissions).tuples().all())
+        self.submissions = {row.student_id: row.id for row in gradebook.db.execute(submissions)}
 
     def record(self, student: str, digest: str, result: Result, earlier: Result | None) -> None:
         if student not in self.submissions:

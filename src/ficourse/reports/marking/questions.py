@@ -128,16 +128,12 @@ def _without_name(note: str, standing: Standing) -> str:
 def _excerpts(mark: Mark, cells: list[Cell]) -> tuple[list[Excerpt], list[Excerpt]]:
     """The answer, and the student's other cells if it may be in one of those."""
     item = mark.item
-    work = _below_task(item, cells) if item.is_task else _answer_cell(item, cells)
+    work = _below_task(item, cells) if item.is_task else [cell for cell in cells if key_of(cell) in item.answers]
     others = []
     if item.is_task or mark.held or not item.answer or (not item.automatic and mark.slot.is_marked):
         roles = STUDENTS_ROLES if item.is_task else ("own",)
         others = [cell for cell in cells if role_of(cell) in roles and cell not in work and cell["source"].strip()]
     return [_excerpt(cell, item) for cell in work], [_excerpt(cell, item) for cell in others]
-
-
-def _answer_cell(item: Item, cells: list[Cell]) -> list[Cell]:
-    return [cell for cell in cells if item.answer and key_of(cell) == item.answer]
 
 
 def _below_task(item: Item, cells: list[Cell]) -> list[Cell]:
