@@ -36,8 +36,8 @@ def test_from_fetching_to_marking(course, tmp_path):
         expect(check).to_contain_text("Right: Exercise 2")
 
         explorer = notebook_cell(page, "shuffle_one_feature")
-        explorer.locator("select").select_option("tlmax")
-        expect(explorer.locator("img[alt*='Shuffling tlmax']")).to_be_visible()
+        explorer.locator("select").select_option(label="maximum (tlmax)")
+        expect(explorer.locator("img[alt*='With the maximum shuffled']")).to_be_visible()
 
         page.locator(".jp-MarkdownCell .jp-RenderedMarkdown", has_text="YOUR ANSWER HERE").dblclick()
         page.locator(".jp-MarkdownCell .cm-content", has_text="YOUR ANSWER HERE").click()

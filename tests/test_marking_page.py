@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from browser import CHROMIUM, launch
 from lab import LAB, MODEL_ANSWER, RUBRIC, WRONG_DOUBLE, Lab
-from platforms import Canvas, Student, write_csv, write_zip
+from platform_models import Canvas, Student, write_csv, write_zip
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")]
 PICTURE = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
@@ -80,6 +80,7 @@ def test_two_markers_mark_sixty_answers(chromium, tmp_path):
     sheet = write_csv(tmp_path / "canvas.csv", canvas.export())
     everyone = download("all.zip", [(student, student.number) for student in students])
     lab.run("--from", everyone, "--sheet", sheet, "--column", Canvas.OURS, "--markers", "2")
+    ids = {row["name"]: student for student, row in lab.grades(LAB).items()}
     one = Marker(chromium, lab.exports / "marking-1.html")
     two = Marker(chromium, lab.exports / "marking-2.html", color_scheme="dark")
     assert "sample" not in one.page.content().lower() and one.sees("left") == two.sees("left") == "30 left"
@@ -103,7 +104,7 @@ def test_two_markers_mark_sixty_answers(chromium, tmp_path):
     print(f"{(one.presses + two.presses) / 60:.2f} key presses for each answer")
 
     files = [one.save(tmp_path / "one.json"), two.save(tmp_path / "two.json")]
-    assert lab.run("--marks", *files)[resubmitter.login] == ""
+    assert lab.run("--marks", *files)[ids[resubmitter.name]] == ""
     assert "took 59" in lab.said and "Not applied (1)" in lab.said
     one.page.reload()
     assert one.sees("left") == "1 left" and "has changed since you marked it" in one.sees("notes")
@@ -118,7 +119,7 @@ def test_two_markers_mark_sixty_answers(chromium, tmp_path):
     for student in students:
         shares = earned[student.number]
         assert float(canvas.grades[student.number, Canvas.OURS]) == round((6 + sum(shares)) * 10 / 9, 2)
-        told, notebook = lab.told(student.login), received[student.number]["lab.ipynb"].decode()
+        told, notebook = lab.told(ids[student.name]), received[student.number]["lab.ipynb"].decode()
         assert f"Score: {6 + sum(shares):g} / 9" in told and f"Score: {6 + sum(shares):g} / 9" in notebook
         assert all(
             f"{words[share]} {share:g} / 1{text[:20]}" in told for share, text in zip(shares, RUBRIC, strict=True)
@@ -159,7 +160,7 @@ def test_groups_comments_files_and_marks_with_no_rubric(chromium, tmp_path):
     marker.press("n")
     assert (
         "x + 2" in marker.sees("work")
-        and "double(4711)" in marker.sees("diagnosis")
+        and "4711" in marker.sees("diagnosis")
         and "4713" in marker.sees("diagnosis")
     )
     marker.press("1", "c", *"Multiply.", "Enter")

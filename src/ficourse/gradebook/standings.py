@@ -1,5 +1,6 @@
 """Where each student stands now: the gradebook's marks, the engine's findings, and lateness."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -188,7 +189,9 @@ def _mark(answer: Answer, result: Result) -> Mark:
         score, held = None, f"It is marked {slot.manual_score:g}, above its {item.points:g}. Mark it again."
     elif not slot.is_marked and not result.unreadable:
         reopened = [_reopening(mark) for mark in slot.history.reopened[-1:]]
-        held = " ".join([*reopened, held_by_engine(result, item)]).strip()
+        # The note that shows this has just named the cell.
+        by_engine = re.sub(f"^`{re.escape(item.key)}`", "It", held_by_engine(result, item))
+        held = " ".join([*reopened, by_engine]).strip()
     verdict = notebook.verdicts.get(item.key, Verdict(0))
     return Mark(item, score, verdict, held, is_unanswered(notebook, item.key), answer)
 

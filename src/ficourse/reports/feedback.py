@@ -108,8 +108,12 @@ def _shown_outputs(cell: Cell) -> list[dict[str, Any]]:
     if role_of(cell) == "test":
         return []
     if role_of(cell) == "given" and RUN_ONCE in cell["metadata"].get("tags", []):
-        return [output for output in outputs if "image/png" in output.get("data", {})]
+        return [output for output in outputs if _is_figure(output.get("data", {}))]
     return outputs
+
+
+def _is_figure(data: dict[str, str]) -> bool:
+    return "image/png" in data or data.get("text/html", "").startswith("<img")
 
 
 def feedback_notebook(course: Course, assignment: str, master: Master, standing: Standing) -> str:

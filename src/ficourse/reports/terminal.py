@@ -75,7 +75,8 @@ def changes(before: dict[str, Score], now: dict[str, Score]) -> str:
         if earlier.is_final and not score.is_final:
             exported.append(f"{student}: {earlier} -> {score}, and no longer final")
         elif earlier.points != score.points:
-            (exported if earlier.is_final else others).append(f"{student}: {earlier} -> {score}")
+            ending = ", now final" if score.is_final and not earlier.is_final else ""
+            (exported if earlier.is_final else others).append(f"{student}: {earlier} -> {score}{ending}")
     if not exported and not others:
         return ""
     return listing("\n  ".join(["Scores that changed since the last export:", *exported]), others)

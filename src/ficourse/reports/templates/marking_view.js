@@ -184,6 +184,7 @@ function showQuestion(shown) {
   element("guidance").innerHTML = question.guidance;
   element("mark-title").textContent = question.rubric.length ? "Rubric" : "Type a mark";
   element("out-of").textContent = `/ ${rounded(question.points)}`;
+  for (const hint of document.querySelectorAll("[data-for=test]")) hint.hidden = !question.isTest;
   element("rubric").replaceChildren(...question.rubric.map(criterionRow));
 }
 
@@ -213,7 +214,7 @@ function showAnswer() {
 
 function fileView(file) {
   if (file.number === null) return make("p", {}, `${file.name} is not in this page. Ask the instructor for it.`);
-  const button = make("button", {}, `Open ${file.name}`);
+  const button = make("button", {}, make("kbd", {}, "F"), ` Open ${file.name}`);
   onClick(button, () => openFile(file));
   const view = make("div", {}, make("p", {}, button));
   if (file.kind === "text") {
