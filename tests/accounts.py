@@ -39,6 +39,8 @@ class Terminal:
 
 
 def serve():
+    # jsonschema does without this optional grammar, which is slow to build.
+    sys.modules["rfc3987_syntax"] = None
     from nbgrader.apps import nbgraderapp
 
     from ficourse import cli
@@ -54,10 +56,23 @@ def serve():
                     become(uid, groups, home)
                 os.chdir(folder)
                 sys.argv = command
-                sys.exit(nbgraderapp.main() if command[0] == "nbgrader" else cli.main(command[1:]))
+                finish(nbgraderapp.main if command[0] == "nbgrader" else cli.main)
             _, status = os.waitpid(child, 0)
             output.seek(0)
             print(json.dumps([status, output.read()]), flush=True)
+
+
+def finish(main):
+    """As the interpreter would, but without the second that it takes to tear everything down."""
+    try:
+        status = main()
+    except SystemExit as stop:
+        status = stop.code
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+        status = 1
+    sys.stdout.flush()
+    os._exit(1 if status else 0)
 
 
 def become(uid, groups, home):

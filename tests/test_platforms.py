@@ -91,7 +91,7 @@ def test_canvas(course, tmp_path):
         members[canvas.hand_in(student, 900 + student.number, file, late=student == LATE)] = work(course, student)
     (packed,) = [name for name in members if name.endswith(".zip")]
     members[packed] = write_zip(tmp_path / "all.zip", {NB: members[packed]}).read_bytes()
-    members[canvas.hand_in(LATE, 2000, "figure.png", late=True)] = "picture"
+    members[canvas.hand_in(EXCUSED, 2000, "figure.png")] = "picture"
     rows = graded_and_marked(course, tmp_path, members, canvas.export())
     assert "Read as a Canvas download" in course.said and "--groups" not in course.said
     assert "LATE" in rows[LATE.login]["notes"]
