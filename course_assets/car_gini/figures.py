@@ -34,7 +34,8 @@ def in_words(name: str) -> str:
 def class_counts(labels: pd.Series) -> Picture:
     counts = labels.value_counts()
     title = f"{counts.iloc[0] / len(labels):.0%} of the cars are {CLASS_WORDS[counts.index[0]]}"
-    return bars(counts.rename(lambda name: f"{CLASS_WORDS[name]} ({name})"), title, "Cars", decimals=0)
+    names = {name: f"{words} ({name})" for name, words in CLASS_WORDS.items() if words != name}
+    return bars(counts.rename(names), title, "Cars", decimals=0)
 
 
 def draw_tree(diagram: Any, tree: DecisionTreeClassifier, columns: pd.Index) -> None:
