@@ -1,6 +1,7 @@
 """Take the solutions and hidden tests out of a source notebook, with nbgrader's configured preprocessors."""
 
 import copy
+import json
 import logging
 import re
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from urllib.parse import quote
 
 import nbformat
 from nbconvert.exporters.exporter import ResourcesDict
-from nbgrader.nbgraderformat import SchemaTooOldError
+from nbgrader.nbgraderformat import SchemaTooOldError, ValidationError
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions, SaveCells
 from nbgrader.utils import is_solution
 from traitlets.utils.importstring import import_item
@@ -111,8 +112,8 @@ def _cell_at_fault(step: Any, notebook: Any, resources: Any) -> list[str]:
 
 
 def _cause(error: BaseException) -> str:
-    """nbgrader answers a duplicate id with "the metadata may be corrupted", so look for the first error."""
-    while error.__context__ and not isinstance(error.__context__, LookupError):
+    # nbgrader answers a duplicate id with "the metadata may be corrupted", and nbformat hides where JSON breaks.
+    if isinstance(error.__context__, ValidationError | json.JSONDecodeError):
         error = error.__context__
     return (str(error).strip() or type(error).__name__).splitlines()[0][:300].rstrip(".")
 
