@@ -72,6 +72,9 @@ class Page:
 
 
 def _rows_of(table: type[Grade] | type[Comment]) -> Select:
+    # nbgrader indexes these rows by cell first. Without the list of cells, each student costs a scan of the class.
+    cells = select(BaseCell.id).where(BaseCell.notebook_id == Notebook.id).correlate(Notebook)
+    notebooks = select(Notebook.id).where(Notebook.assignment_id == bindparam("assignment")).correlate(None)
     return (
         select(SubmittedAssignment.student_id, Notebook.name, BaseCell.name, table.id)
         .select_from(SubmittedAssignment)
@@ -80,24 +83,25 @@ def _rows_of(table: type[Grade] | type[Comment]) -> Select:
         .join(table, table.notebook_id == SubmittedNotebook.id)
         .join(BaseCell, BaseCell.id == table.cell_id)
         .where(SubmittedAssignment.assignment_id == bindparam("assignment"))
+        .where(SubmittedNotebook.notebook_id.in_(notebooks), table.cell_id.in_(cells))
     )
 
 
-_GRADES = (
+_OF_THE_CLASS = [
     _rows_of(Grade)
     .add_columns(Grade.auto_score, Grade.manual_score, Grade.extra_credit, store.HISTORIES.c.content)
-    .outerjoin(store.HISTORIES, store.HISTORIES.c.id == Grade.id)
-)
-_COMMENTS = _rows_of(Comment).add_columns(Comment.manual_comment)
+    .outerjoin(store.HISTORIES, store.HISTORIES.c.id == Grade.id),
+    _rows_of(Comment).add_columns(Comment.manual_comment),
+]
+_OF_A_STUDENT = [query.where(SubmittedAssignment.student_id == bindparam("student")) for query in _OF_THE_CLASS]
 _UPDATE_GRADE = update(Grade.__table__).where(Grade.__table__.c.id == bindparam("grade"))
 
 
 def load_pages(gradebook: Gradebook, assignment_id: str, student: str | None = None) -> dict[str, Page]:
     """Of the whole class, or of one student."""
-    queries = [_GRADES, _COMMENTS]
-    if student is not None:
-        queries = [query.where(SubmittedAssignment.student_id == student) for query in queries]
-    grades, comments = (gradebook.db.execute(query, {"assignment": assignment_id}).all() for query in queries)
+    queries = _OF_THE_CLASS if student is None else _OF_A_STUDENT
+    wanted = {"assignment": assignment_id, "student": student}
+    grades, comments = (gradebook.db.execute(query, wanted).all() for query in queries)
     pages: dict[str, Page] = {}
     for student_id, notebook, key, grade_id, auto, manual, extra, stored in grades:
         history = from_stored(stored, History) if stored else History()

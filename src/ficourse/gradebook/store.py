@@ -74,7 +74,8 @@ def load_release(gradebook: Gradebook, assignment: str) -> Release | None:
 
 def save_result(gradebook: Gradebook, assignment: str, student: str, digest: str, result: Result) -> None:
     """Replace the result of a submission that has been recorded. The caller commits."""
-    put(gradebook, RESULTS, gradebook.find_submission(assignment, student).id, result, digest)
+    query = select(SubmittedAssignment.id).filter_by(student_id=student).join(Assignment).filter_by(name=assignment)
+    put(gradebook, RESULTS, gradebook.db.scalars(query).one(), result, digest)
 
 
 def load_results(gradebook: Gradebook, assignment: str) -> Results:
