@@ -94,9 +94,10 @@ def test_a_sheet_reads_the_same_however_it_was_saved():
         }
         titles = rng.sample(list(cells), 4)
         above = rng.choice([[], [["Marks for the lab"], []]])
+        total = ["12" if title.strip().lower() == "mark" else "" for title in titles]
         text = io.StringIO()
         writer = csv.writer(text, delimiter=rng.choice(",;\t"), lineterminator=rng.choice(["\n", "\r\n"]))
-        writer.writerows([*above, titles, [""] * 4, [cells[title] for title in titles], []])
+        writer.writerows([*above, titles, [""] * 4, [cells[title] for title in titles], [], total])
         returned = read_sheet("marks.csv", rng.choice(["", "\ufeff"]) + text.getvalue())
         (entry,) = returned.entries
         assert (entry.score, entry.comment, entry.where) == (mark, comment, f"marks.csv, row {len(above) + 3}")

@@ -74,7 +74,11 @@ def load_release(gradebook: Gradebook, assignment: str) -> Release | None:
 
 def save_result(gradebook: Gradebook, assignment: str, student: str, digest: str, result: Result) -> None:
     """Replace the result of a submission that has been recorded. The caller commits."""
-    query = select(SubmittedAssignment.id).filter_by(student_id=student).join(Assignment).filter_by(name=assignment)
+    query = (
+        select(SubmittedAssignment.id)
+        .join(Assignment, Assignment.id == SubmittedAssignment.assignment_id)
+        .where(Assignment.name == assignment, SubmittedAssignment.student_id == student)
+    )
     put(gradebook, RESULTS, gradebook.db.scalars(query).one(), result, digest)
 
 

@@ -89,8 +89,9 @@ def _entry(where: str, cells: dict[str, str]) -> Entry | None:
     mark, comment = cells.get("mark", "").strip(), _typed_comment(cells.get("comment"))
     label = Label.parse(cells.get("answer id", ""))
     if label is None:
-        is_header_again = plain(mark) == "mark"
-        if is_header_again or not (mark or comment):
+        # People add a row for a total or a remark, or paste two sheets together with their headers.
+        is_added = "answer" in cells and not cells["answer"].strip() and not cells.get("answer id", "").strip()
+        if is_added or plain(mark) == "mark" or not (mark or comment):
             return None
         raise ValueError("its answer_id is missing or altered. Copy the mark into a fresh marks.csv.")
     score = parse_number(mark)
