@@ -1,5 +1,6 @@
 """Notice a version of nbgrader whose private parts are not those that the plugins lean on."""
 
+import functools
 import pkgutil
 from typing import Any
 
@@ -25,6 +26,9 @@ EXPECTED = {
     "exchange.default.list:ExchangeList.init_dest": {"glob"},
     "apps.api:NbGraderAPI.get_source_assignments": {"glob"},
     "apps.validateapp:ValidateApp.start": {"glob"},
+    "api:Gradebook.update_or_create_assignment": {"utils", "parse_utc"},
+    "apps.api:NbGraderAPI.get_submitted_timestamp": {"parse_utc"},
+    "exchange.default.collect:ExchangeCollect._path_to_record": {"parse_utc"},
     "coursedir:CourseDirectory.get_existing_timestamp": {"parse_utc"},
 }
 # Where the commands that delete, grade or hand out files begin.
@@ -39,6 +43,8 @@ ENTRY_POINTS = (
 )
 
 
+# Once, because the mends then replace some of those functions.
+@functools.cache
 def stop_if_changed() -> bool:
     """Makes those commands refuse. If we raised here, nbgrader would carry on without the configuration."""
     changed = [name for name, uses in EXPECTED.items() if not uses <= _names_used_by(name)]
