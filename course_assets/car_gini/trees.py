@@ -7,6 +7,8 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
+from ..probing import BLOCKED
+
 ARRAYS = ["children_left", "children_right", "feature", "impurity", "n_node_samples", "weighted_n_node_samples"]
 
 
@@ -25,7 +27,7 @@ def forest_of(trees: list[DecisionTreeClassifier], kind: type = RandomForestClas
 
 
 def _refuse(*_: Any, **__: Any) -> Any:
-    raise PermissionError("scikit-learn's own importances are blocked in this exercise")
+    raise PermissionError(f"scikit-learn's own importances are {BLOCKED}")
 
 
 class SealedNodes:

@@ -1,14 +1,28 @@
-"""The instructor's collection of right and wrong answers, as the source of answer cells."""
+"""The instructor's right and wrong answers, as the source of answer cells."""
 
-import json
-import re
-import tomllib
+import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .blocks import FOLDER, Exercise, Question, Wrong, changed, load_blocks
+from .notebooks import answer_above, checks_in, grade_id, is_answer, read_notebook, solved_source
+
+__all__ = [
+    "Answer",
+    "Exercise",
+    "Question",
+    "Wrong",
+    "collection",
+    "filled_in",
+    "given_namespace",
+    "grade_id",
+    "lessons",
+    "read_notebook",
+    "solutions",
+]
+
 LESSONS = ("krems_permutation", "car_gini")
-MARKUP = r"(?m)^ *### (BEGIN|END) SOLUTION.*\n?|(?s:^=== BEGIN MARK SCHEME ===.*?=== END MARK SCHEME ===)"
 
 
 @dataclass(frozen=True)
@@ -23,39 +37,33 @@ class Answer:
         return self.label.partition(" ")[0]
 
 
-def read_notebook(course: Path, step: str, lesson: str) -> dict[str, Any]:
-    notebook = json.loads((course / step / lesson / f"{lesson}.ipynb").read_text(encoding="utf-8"))
-    for cell in notebook["cells"]:
-        cell["source"] = "".join(cell["source"])
-    return notebook
-
-
-def grade_id(cell: dict[str, Any]) -> str:
-    return cell["metadata"].get("nbgrader", {}).get("grade_id", "")
+def lessons(course: Path) -> list[str]:
+    """The assignments that have a file in answers/."""
+    return sorted(path.stem for path in (course / FOLDER).glob("*.py") if (course / "source" / path.stem).is_dir())
 
 
 def solutions(course: Path, lesson: str) -> dict[str, str]:
-    return {
-        grade_id(cell): re.sub(MARKUP, "", cell["source"]).rstrip()
-        for cell in read_notebook(course, "source", lesson)["cells"]
-        if cell["metadata"].get("nbgrader", {}).get("solution")
-    }
+    cells = read_notebook(course, "source", lesson)["cells"]
+    return {grade_id(cell): solved_source(cell) for cell in cells if is_answer(cell)}
 
 
 def collection(course: Path, lesson: str) -> list[Answer]:
     """Each cell's solution first, then its other right answers, then its wrong ones."""
-    solved = solutions(course, lesson)
+    cells = read_notebook(course, "source", lesson)["cells"]
+    blocks = load_blocks(course / FOLDER / f"{lesson}.py")
     answers = []
-    entries = tomllib.loads(Path(__file__).with_name(f"{lesson}.toml").read_text(encoding="utf-8"))
-    for cell, entry in entries.items():
-        answers += [Answer(cell, source.strip()) for source in (solved[cell], *entry["right"])]
-        for label, change in entry["wrong"].items():
-            source = solved[cell]
-            for old, new in zip(change[::2], change[1::2], strict=True):
-                if old not in source:
-                    raise ValueError(f"The wrong answer {cell}.{label} changes {old!r}, which the solution lacks.")
-                source = source.replace(old, new)
-            answers.append(Answer(cell, source, label if "." in label else f"{cell}.{label}"))
+    for place, name in ((place, name) for place, cell in enumerate(cells) for name in checks_in(cell)):
+        block = blocks[name]
+        found = answer_above(cells, place, (block.variables or [block.builds_on or name])[0])
+        if found is None:
+            raise ValueError(f"No answer cell above check({name!r}) defines its answer.")
+        cell, solution = grade_id(cells[found]), solved_source(cells[found])
+        if not block.builds_on:
+            answers += [Answer(cell, source.strip()) for source in (solution, *block.right)]
+        for key, wrong in block.wrong.items():
+            for number, way in enumerate(wrong.ways, 1):
+                label = f"{name}.{key}" if number == 1 else f"{name}.{key} {number}"
+                answers.append(Answer(cell, changed(solution, way), label))
     return answers
 
 
@@ -65,3 +73,13 @@ def filled_in(course: Path, lesson: str, sources: dict[str, str]) -> dict[str, A
     for cell in notebook["cells"]:
         cell["source"] = sources.get(grade_id(cell), cell["source"])
     return notebook
+
+
+def given_namespace(course: Path, lesson: str) -> dict[str, Any]:
+    """What the lesson's answer-independent cells define."""
+    namespace: dict[str, Any] = {"__name__": "__main__"}
+    with contextlib.chdir(course / "source" / lesson), contextlib.redirect_stdout(None):
+        for cell in read_notebook(course, "source", lesson)["cells"]:
+            if "run-once" in cell["metadata"].get("tags", []):
+                exec(cell["source"], namespace)
+    return namespace

@@ -1,0 +1,259 @@
+"""Run a solved notebook and the instructor's answers, and keep the values and sentences that the checks need.
+
+`deriving` starts this as a program, in a folder that holds the notebook and the course's own course_assets/.
+"""
+
+import ast
+import json
+import sys
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+from course_assets import cells as python
+from course_assets.diagnosis import find_attempt
+from course_assets.exercise import Exercise
+from course_assets.kernel import error_text
+from course_assets.lesson import load_exercise
+from course_assets.placing import Placer
+from course_assets.probing import agree, plain
+from course_assets.scaffold import Attempt
+from course_assets.storing import Opaque, restored, stored
+from course_assets.tracing import Tracer, silence
+from course_assets.verdicts import Mistake
+
+from . import blocks, notebooks
+from .notebooks import Cell
+
+
+class Refusal(Exception):
+    """Completes the sentence "The assignment was not released, because ..."."""
+
+
+@dataclass(frozen=True)
+class Solved:
+    """An answer cell, and the names that there are once it has run."""
+
+    cell: Cell
+    namespace: dict[str, Any]
+
+    def running(self, source: str) -> dict[str, Any]:
+        namespace = self.namespace | {"In": [source]}
+        with silence():
+            exec(python.compiled(python.as_python(python.without_cell_magic(source))), namespace)
+        return namespace
+
+
+def record_lesson(cells: list[Cell], answers: Path) -> dict[str, Any]:
+    all_blocks = _load(answers)
+    checks = [(place, name) for place, cell in enumerate(cells) for name in notebooks.checks_in(cell)]
+    namespaces = _run(cells[: checks[-1][0]] if checks else [])
+    exercises: dict[str, dict[str, Any]] = {}
+    warnings: list[str] = []
+    for place, name in checks:
+        if name not in all_blocks:
+            raise Refusal(f'check("{name}") has no block. Add `{name} = Exercise(...)` to answers/{answers.name}.')
+        block = all_blocks[name]
+        defines = block.variables or [block.builds_on or name]
+        found = notebooks.answer_above(cells, place, defines[0])
+        if found is None:
+            raise Refusal(f'no answer cell above check("{name}") defines `{defines[0]}`.')
+        if block.builds_on and block.builds_on not in exercises:
+            raise Refusal(f"`{name}` builds on `{block.builds_on}`, which has no check above it.")
+        fields = {
+            "name": name,
+            "title": block.title or notebooks.heading_above(cells, found).replace(":", ",", 1) or name,
+            "points": cells[place]["metadata"].get("nbgrader", {}).get("points", 0),
+            "scaffold": notebooks.blank_source(cells[found]),
+            "defines": defines,
+        }
+        recorder = Recorder(block, fields, Solved(cells[found], namespaces[found]))
+        exercises[name] = recorder.record()
+        warnings += recorder.warnings
+    written = [cell for cell in cells if notebooks.is_answer(cell) and cell["cell_type"] == "markdown"]
+    return {
+        "exercises": list(exercises.values()),
+        "given": _given_names(cells),
+        "written": [notebooks.grade_id(cell) for cell in written],
+        "warnings": warnings,
+    }
+
+
+def _load(answers: Path) -> dict[str, blocks.Exercise]:
+    try:
+        return blocks.load_blocks(answers)
+    except Exception as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(answers)]
+        where = f"line {lines[-1]} of " if lines else ""
+        raise Refusal(f"{where}answers/{answers.name} fails: {error_text(error)}") from None
+
+
+def _run(cells: list[Cell]) -> dict[int, dict[str, Any]]:
+    """The names after each answer cell. An error in a given cell shows in the release's proof."""
+    shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
+    namespaces = {}
+    for place, cell in enumerate(cells):
+        if cell["cell_type"] == "code" and not notebooks.is_test(cell):
+            with silence():
+                result = shell.run_cell(cell["source"], silent=True)
+            error = result.error_before_exec or result.error_in_exec
+            if error and notebooks.is_answer(cell):
+                raise Refusal(f"your solution fails in cell `{notebooks.grade_id(cell)}` ({error_text(error)}).")
+            namespaces[place] = dict(shell.user_ns)
+    return namespaces
+
+
+def _given_names(cells: list[Cell]) -> dict[str, str]:
+    """For each name that a given cell defines, how a student can find the first such cell."""
+    given: dict[str, str] = {}
+    for place, cell in enumerate(cells):
+        if cell["cell_type"] != "code" or notebooks.is_answer(cell) or notebooks.is_test(cell):
+            continue
+        lines = [line for line in cell["source"].splitlines() if line.strip()]
+        beginning = "".join(f"\n    {line}" for line in lines[:2])
+        where = f'under "{notebooks.heading_above(cells, place)}" that begins:{beginning}'
+        for statement in python.statements(cell["source"]):
+            for name in sorted(statement.names.bound):
+                given.setdefault(name, where)
+    return given
+
+
+class Recorder:
+    """Fills in the stored fields of one exercise."""
+
+    def __init__(self, block: blocks.Exercise, fields: dict[str, Any], solved: Solved) -> None:
+        self.block = block
+        self.fields = fields
+        self.name = fields["name"]
+        self.solved = solved
+        self.solution = notebooks.solved_source(solved.cell)
+        self.warnings: list[str] = []
+
+    def record(self) -> dict[str, Any]:
+        block = self.block
+        if isinstance(block, blocks.Question):
+            return self.fields | {"hints": block.hints, "sentences": {}, "marked_later": True}
+        if not block.samples and not block.judge:
+            raise Refusal(f"the block `{self.name}` needs `samples`: a list with one dict of arguments, or more.")
+        self.fields["hints"] = block.hints
+        self.fields["sentences"] = {key: wrong.sentence for key, wrong in block.wrong.items()}
+        self.fields["part_credit"] = {key: wrong.earns for key, wrong in block.wrong.items() if wrong.earns}
+        for name in ("builds_on", "keeps", "samples", "read", "accepts", "judge"):
+            if value := getattr(block, name):
+                self.fields[name] = self._stored(value, name)
+        if block.samples:
+            self._record_solution()
+        self._record_mistakes()
+        for number, source in enumerate(block.right, 1):
+            if mistake := self._mistake_in(load_exercise(self.fields), source):
+                self.warnings.append(f"the check refuses right answer {number} of `{self.name}` ({mistake.key})")
+        return self.fields
+
+    def _stored(self, value: Any, what: str) -> Any:
+        try:
+            return stored(value)
+        except TypeError as error:
+            raise Refusal(
+                f"in `{what}` of the block `{self.name}`, {error}. Use numbers, text, lists, dicts, arrays and "
+                "tables, or define it in a file in course_assets/ and import it from there."
+            ) from None
+
+    def _record_solution(self) -> None:
+        exercise = load_exercise(self.fields)
+        namespace = self.solved.running(self.solution)
+        attempt = find_attempt(exercise, namespace)
+        if attempt is None:
+            raise Refusal(f"`{self.name}` has samples, but its answer is not a function made with `def`.")
+        traces = Tracer(exercise, attempt, namespace).run()
+        for number, trace in enumerate(traces, 1):
+            if trace.mistake:
+                cause = " ".join((trace.mistake.details or trace.mistake.key).split())
+                raise Refusal(f"your solution fails on sample {number} of `{self.name}` ({cause}).")
+        results = [trace.result for trace in traces]
+        if not agree([trace.result for trace in Tracer(exercise, attempt, namespace).run()], results):
+            raise Refusal(f"`{self.name}` gives another result each time. Pass it a seeded generator as an argument.")
+        self.fields["expected"] = self._stored(results, "the result")
+        blanks = [blank.name for blank in attempt.scaffold.blanks]
+        steps = [
+            {blank: [(_storable(each.whole), _storable(each.part)) for each in trace.values(blank)] for blank in blanks}
+            for trace in traces
+        ]
+        self.fields["stored_steps"] = stored(steps)
+
+    def _record_mistakes(self) -> None:
+        exercise = load_exercise(self.fields)
+        known: list[dict[str, Any]] = []
+        for key, wrong in self.block.wrong.items():
+            for way in wrong.ways:
+                try:
+                    entry = self._entry(exercise, key, blocks.changed(self.solution, way))
+                except Exception as error:
+                    self.warnings.append(f"the mistake `{self.name}.{key}` is left out: {error}")
+                    continue
+                twins = [other["key"] for other in known if other["key"] != key and _same_results(entry, other)]
+                if twins:
+                    self.warnings.append(f"no sample of `{self.name}` tells `{key}` from `{twins[0]}`")
+                if entry:
+                    known.append(entry)
+        self.fields["stored_mistakes"] = stored(known)
+
+    def _entry(self, exercise: Exercise, key: str, source: str) -> dict[str, Any]:
+        """How the check can know this wrong answer. Empty if it names it with no stored value."""
+        mistake = self._mistake_in(exercise, source)
+        if mistake is None:
+            raise ValueError("it passes the check, so add a sample that shows it")
+        if mistake.key == key and (mistake.results is None or key.startswith("blank.")):
+            return {}
+        namespace = self.solved.running(source)
+        attempt = find_attempt(exercise, namespace) if exercise.is_function else None
+        if mistake.results is not None:
+            blanks = self._changed_blanks(exercise, attempt) if attempt else []
+            return {"key": key, "blanks": blanks, "results": mistake.results}
+        slip = Placer(exercise, attempt, namespace).place().slip if attempt else None
+        if slip is None or slip.error:
+            raise ValueError("it gives neither a result nor a wrong value in a blank")
+        return {"key": key, "blanks": [slip.blank], "value": plain(slip.value)}
+
+    def _changed_blanks(self, exercise: Exercise, wrong: Attempt) -> list[str]:
+        right = find_attempt(exercise, self.solved.running(self.solution))
+        assert right
+
+        def texts(attempt: Attempt) -> dict[str, list[str]]:
+            return {name: list(map(ast.dump, each.region or each.writers)) for name, each in attempt.fillings.items()}
+
+        return [name for name, text in texts(right).items() if texts(wrong).get(name) != text]
+
+    def _mistake_in(self, exercise: Exercise, source: str) -> Mistake | None:
+        try:
+            with silence():
+                exercise.verify(self.solved.running(source))
+        except Mistake as mistake:
+            return mistake
+        except Exception as error:
+            return Mistake(error_text(error))
+        return None
+
+
+def _same_results(entry: dict[str, Any], other: dict[str, Any]) -> bool:
+    return "results" in entry and "results" in other and agree(entry["results"], other["results"])
+
+
+def _storable(value: Any) -> Any:
+    try:
+        restored(json.loads(json.dumps(stored(value))))
+    except (TypeError, ValueError):
+        return Opaque(type(value).__name__)
+    return value
+
+
+if __name__ == "__main__":
+    notebook, answers_file, result_file = map(Path, sys.argv[1:])
+    try:
+        recorded = record_lesson(notebooks.load_notebook(notebook)["cells"], answers_file)
+    except Refusal as refusal:
+        sys.exit(" ".join(str(refusal).split()))
+    result_file.write_text(json.dumps(recorded), encoding="utf-8")
