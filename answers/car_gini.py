@@ -19,14 +19,14 @@ FIVE_CARS = pd.DataFrame(
 )
 
 
-def held_out_sample(cars: int, rounds: int, seed: int) -> dict[str, object]:
-    """Cars with a one-hot price and size. The first price is the good one."""
+def held_out_sample(cars: int, rounds: int, seed: int, size_values: tuple[float, float]) -> dict[str, object]:
+    """Cars with three columns each for price and size. The first price is the good one."""
     rows = np.arange(cars)
     price = np.where(rows < cars // 5, 0, rows % 3)
     size = np.where((price < 2) & (rows % 2 == 0), 0, rows // 3 % 2 + 1)
     return {
         "predict": probes.vote,
-        "X": np.hstack([np.eye(3)[price], np.eye(3)[size]]),
+        "X": np.hstack([np.eye(3)[price], np.where(np.eye(3)[size], *size_values)]),
         "y": 3 * (price == 0),
         "held_out": rows % 7 > 2,
         "groups": {"price": [0, 1, 2], "size": [3, 4, 5]},
@@ -503,7 +503,10 @@ def importance_table(models, groups):
 )
 
 held_out_importance = Exercise(
-    samples=[held_out_sample(cars=35, rounds=4, seed=5), held_out_sample(cars=23, rounds=3, seed=6)],
+    samples=[
+        held_out_sample(cars=35, rounds=4, seed=5, size_values=(1, 0)),
+        held_out_sample(cars=23, rounds=3, seed=6, size_values=(0.04, -0.04)),
+    ],
     keeps=["X", "y"],
     read=probes.read_drops,
     accepts=probes.judge_method,

@@ -38,8 +38,10 @@ def difference(value: Any, expected: Any) -> Difference | None:
         return None if kind_of(value) == kind_of(expected) else Difference(other_kind, "type")
     if isinstance(value, Set) and not isinstance(expected, Set):
         return Difference("yours is a set, and a set has no order")
-    if isinstance(value, pd.DataFrame) and isinstance(expected, pd.DataFrame) and value.shape != expected.T.shape:
-        if words := _other_names("column", list(value.columns), list(expected.columns)):
+    are_tables = isinstance(value, pd.DataFrame) and isinstance(expected, pd.DataFrame)
+    if are_tables and value.shape != expected.T.shape:
+        words = _other_names("column", list(value.columns), list(expected.columns))
+        if words:
             return Difference(words)
     if type(got) is not type(wanted) or callable(value) != callable(expected):
         if kind_of(value) != kind_of(expected):
@@ -214,7 +216,7 @@ def _shown(value: Any, digits: int) -> str:
         return str(value)
     items = plain(value)
     if isinstance(items, np.ndarray):
-        if getattr(value, "dtype", None) == bool:
+        if isinstance(value, np.ndarray) and value.dtype.kind == "b":
             return np.array2string(np.asarray(value), WIDTH - 2, threshold=12)
         room = max((len(number(each)) for each in items.flat[:200]), default=0) if items.ndim > 1 else 0
         return np.array2string(items, WIDTH - 2, threshold=100, formatter={"all": lambda x: number(x).rjust(room)})

@@ -8,7 +8,7 @@ from .cells import quoted
 from .comparing import Difference, difference, kind_of, labelled, side_by_side
 from .exercise import Exercise, Sample
 from .kernel import definition_of, failing_lines, runs
-from .placing import Placement, Placer, Slip
+from .placing import Placement, Placer, Slip, is_a_shuffle
 from .probing import agree, plain
 from .scaffold import Attempt, find_function, scaffold_of
 from .verdicts import Mistake, are_right, capitalised, filled
@@ -91,7 +91,7 @@ def _placed(exercise: Exercise, attempt: Attempt, placement: Placement, slip: Sl
     key = None if placement.empty else _name_for(exercise, slip, mistake)
     if slip.error:
         verdict, evidence = "stops with an error.", [failing_lines(slip.error)]
-    elif _is_a_shuffle(exercise, slip):
+    elif is_a_shuffle(exercise, slip):
         if attempt.changed_lines:
             # Another order is no mistake in itself.
             return Mistake(mistake.key, _changed_lines(attempt), sentence=mistake.sentence)
@@ -119,14 +119,6 @@ def _placed(exercise: Exercise, attempt: Attempt, placement: Placement, slip: Sl
         return Mistake(key, _joined(filled(headline), *evidence))
     sentence = f"{label} is the first step that is not right."
     return Mistake(blank_key(slip.blank), _joined(headline, *evidence), sentence=sentence)
-
-
-def _is_a_shuffle(exercise: Exercise, slip: Slip) -> bool:
-    """Whether any order would do here, and the solution's own changes from pass to pass."""
-    if not exercise.accepts or slip.difference.only != "order":
-        return False
-    passes = [plain(whole) for whole, _ in exercise.steps[0][slip.blank]]
-    return not all(agree(value, passes[0]) for value in passes)
 
 
 def blank_key(blank: str) -> str:

@@ -91,6 +91,14 @@ def _compare(visit: Visit, whole: Any, part: Any) -> tuple[Any, Any, Difference 
     return visit.whole, whole, found
 
 
+def is_a_shuffle(exercise: Exercise, slip: Slip) -> bool:
+    """Whether any order would do here, and the solution's own changes from pass to pass."""
+    if not exercise.accepts or slip.difference.only != "order":
+        return False
+    passes = [plain(whole) for whole, _ in exercise.steps[0][slip.blank]]
+    return not all(agree(value, passes[0]) for value in passes)
+
+
 @dataclass(frozen=True)
 class Placement:
     # The first wrong blank, if one can be blamed.
@@ -110,10 +118,17 @@ class Placer:
         self.tracer = Tracer(exercise, attempt, namespace)
         self.empty = [name for name, filling in attempt.fillings.items() if filling.is_empty]
         self._outcomes: dict[frozenset[str], Outcome] = {}
+        # These get the recorded value in every run.
+        self.always_replaced = list(self.empty)
+        if self.empty:
+            # Whether a shuffle is a fair one shows only in a finished function.
+            self.always_replaced += self._shuffles()
+
+    def _shuffles(self) -> list[str]:
+        return [name for name, slip in self.replacing().slips.items() if is_a_shuffle(self.exercise, slip)]
 
     def replacing(self, blanks: Iterable[str] = ()) -> Outcome:
-        """Blanks that are still empty always get the recorded value."""
-        replaced = frozenset([*blanks, *self.empty])
+        replaced = frozenset([*blanks, *self.always_replaced])
         if replaced not in self._outcomes:
             self._outcomes[replaced] = Outcome(self.exercise, self.tracer.run(replaced))
         return self._outcomes[replaced]
@@ -144,7 +159,8 @@ class Placer:
         # The last blank mends any result, also one that earlier blanks have spoilt.
         earlier = differing[: differing.index(mender)]
         if earlier and self.replacing(earlier).is_right:
-            return next(self._really_wrong(earlier), earlier[0])
+            needed = [name for name in earlier if not self.replacing(set(earlier) - {name}).is_right] or earlier
+            return next(self._really_wrong(needed), needed[0])
         if not self.attempt.changed_lines:
             for name in self._really_wrong(earlier):
                 is_one_line = len(self.attempt.fillings[name].writers) == 1
@@ -165,19 +181,17 @@ class Placer:
 
     def _comparable(self, culprit: str) -> Slip:
         """The slip, in words that hold for every pass through the blank."""
-        outcome = self.replacing()
-        if self.exercise.accepts:
-            # Where any shuffle is right, later values can be compared only after the solution's own shuffles.
-            shuffles = [name for name, slip in outcome.slips.items() if slip.difference.only == "order"]
-            after_shuffles = self.replacing(set(shuffles) - {culprit})
-            outcome = after_shuffles if culprit in after_shuffles.slips else outcome
+        # Where any shuffle is right, later values can be compared only after the solution's own shuffles.
+        outcome = self.replacing(set(self._shuffles()) - {culprit})
+        if culprit not in outcome.slips:
+            outcome = self.replacing()
         slip = outcome.slips[culprit]
         pairs = [
             (visit.whole, whole)
             for trace in outcome.traces
             for visit, (whole, _) in zip(trace.values(culprit), trace.solution[culprit], strict=False)
         ]
-        if all(isinstance(value, float) for pair in pairs for value in pair):
-            if words := pattern(*np.array(pairs).T):
-                return replace(slip, difference=replace(slip.difference, words=words))
+        are_numbers = all(isinstance(value, float) for pair in pairs for value in pair)
+        if are_numbers and (words := pattern(*np.array(pairs).T)):
+            return replace(slip, difference=replace(slip.difference, words=words))
         return slip

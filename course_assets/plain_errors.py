@@ -24,7 +24,7 @@ def shorten_errors(*modules: ModuleType) -> None:
             if inspect.isfunction(thing):
                 setattr(module, name, _with_short_errors(thing))
             elif inspect.isclass(thing) and "__call__" in vars(thing):
-                thing.__call__ = _with_short_errors(vars(thing)["__call__"])
+                thing.__call__ = _with_short_errors(vars(thing)["__call__"])  # type: ignore[method-assign]
 
 
 def _with_short_errors(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -207,11 +207,11 @@ class Attempt:
         for node in self._inside:
             assigns = any(isinstance(target, ast.Name) and target.id == blank.variable for target in _targets(node))
             changes = blank.variable in _changed_in_place(node)
-            if is_shared:
-                writes = changes if blank.is_part else assigns
-            else:
-                writes = changes or assigns
-            if writes and node not in self._given:
+            if is_shared and blank.is_part:
+                assigns = False
+            elif is_shared:
+                changes = False
+            if (assigns or changes) and node not in self._given:
                 writers.append(node)
         return writers
 

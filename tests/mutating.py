@@ -92,7 +92,11 @@ def _replacements(node, names, is_whole):
         case ast.Constant(value=str()):
             yield from (ast.Constant(text) for text in ("tlmax", "safety", node.value.upper()))
         case ast.Slice():
-            yield from (_with(node, lower=None), _with(node, upper=None), _with(node, lower=node.upper, upper=node.lower))
+            yield from (
+                _with(node, lower=None),
+                _with(node, upper=None),
+                _with(node, lower=node.upper, upper=node.lower),
+            )
         case ast.Tuple() | ast.List() if isinstance(node.ctx, ast.Load):
             yield _with(node, elts=node.elts[::-1])
         case ast.Subscript():

@@ -42,8 +42,12 @@ class Shell(InteractiveShell):
     def restart(self, names=()):
         self.user_ns.clear()
         self.user_ns.update(names, __name__="__main__", In=self.history_manager.input_hist_parsed)
-        self.user_ns.update(get_ipython=lambda: self, display=lambda *_: None)
+        self.user_ns.update(get_ipython=lambda: self, display=self.render)
         del self.user_ns["In"][1:]
+
+    def render(self, *things):
+        for thing in things:
+            self.display_formatter.format(thing)
 
     def said(self, source, **options):
         """What the cell shows."""
@@ -52,9 +56,15 @@ class Shell(InteractiveShell):
         return text.getvalue()
 
 
+def new_shell():
+    made = Shell(config=Config({"HistoryManager": {"enabled": False}, "InteractiveShell": {"cache_size": 0}}))
+    made.restart()
+    return made
+
+
 @functools.cache
 def shell():
-    made = Shell(config=Config({"HistoryManager": {"enabled": False}, "InteractiveShell": {"cache_size": 0}}))
+    made = new_shell()
     kernel.watch(made)
     return made
 

@@ -1,12 +1,13 @@
 """Helpers for the lesson on Gini importance, random forests and extra trees."""
 
+from .. import forests
 from ..lesson import Lesson
 from ..plain_errors import shorten_errors
 from ..probing import as_array
 from . import cars, explorers, figures
 from .trees import sealed
 
-shorten_errors(cars, explorers, figures)
+shorten_errors(cars, explorers, figures, forests)
 column_groups, load_encoded, node_table = cars.column_groups, cars.load_encoded, cars.node_table
 
 lesson = Lesson("car_gini")

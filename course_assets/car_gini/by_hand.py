@@ -83,10 +83,10 @@ def _value_or_blank(namespace: Namespace, name: str) -> Any:
 def _lessons_tree(namespace: Namespace) -> Any:
     try:
         nodes = namespace["small_tree"].tree_
-        if nodes.n_node_samples.tolist() == NODE_ROWS and np.array_equal(nodes.weighted_n_node_samples, NODE_ROWS):
-            # With entropy, the same splits would have other gains.
-            if nodes.impurity[0] < 0.5:
-                return nodes
+        has_same_rows = np.array_equal(nodes.weighted_n_node_samples, NODE_ROWS)
+        # The root's entropy would be above 1.
+        if has_same_rows and nodes.impurity[0] < 1:
+            return nodes
     except (KeyError, AttributeError):
         pass
     raise Mistake(
@@ -154,7 +154,7 @@ def _shortened(value: float, decimals: int) -> list[float]:
 
 def _roundings(values: list[float], exact: int) -> set[tuple[float, ...]]:
     """The ways to copy these numbers: any of them to one length, and the others to `exact` decimals."""
-    found = set()
+    found: set[tuple[float, ...]] = set()
     for decimals, way in itertools.product(range(2, 9), (0, 1)):
         short = [_shortened(value, decimals)[way] for value in values]
         long = [round(value, exact) for value in values]

@@ -100,7 +100,7 @@ def in_order(scores: Any, groups: dict[str, list[int]]) -> Any:
 def vote(table: Any) -> np.ndarray:
     """A stand-in model, with classes 0 and 3. It needs the price, and is misled by the size."""
     table = np.asarray(table)
-    return 3 * np.where(table[..., 3] == 1, table[..., 1], table[..., 0]).astype(int)
+    return 3 * np.where(table[..., 3] > 0, table[..., 1], table[..., 0]).astype(int)
 
 
 def first_largest(table: Any) -> np.ndarray:

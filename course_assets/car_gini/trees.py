@@ -65,5 +65,5 @@ def sealed(tree: DecisionTreeClassifier) -> SealedTree:
     fields = {name: copy.copy(value) for name, value in public.items() if not callable(value)}
     state = {name: copy.copy(value) for name, value in tree.tree_.__getstate__().items()}
     twin = SealedTree.__new__(SealedTree)
-    vars(twin).update(vars(tree), tree_=SealedNodes(fields, state))
+    twin.__dict__.update(vars(tree), tree_=SealedNodes(fields, state))
     return twin

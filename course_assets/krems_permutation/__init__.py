@@ -1,11 +1,12 @@
 """Helpers for the lesson on linear weights and permutation importance."""
 
+from .. import forests
 from ..lesson import Lesson
 from ..plain_errors import shorten_errors
 from ..probing import as_array
 from . import explorers, figures, forecast
 
-shorten_errors(explorers, figures, forecast)
+shorten_errors(explorers, figures, forecast, forests)
 LinearForecast, least_squares, load_record = forecast.LinearForecast, forecast.least_squares, forecast.load_record
 
 lesson = Lesson("krems_permutation")
