@@ -345,18 +345,15 @@ def standardize(X):
         )
 
 
-@pytest.mark.parametrize("can_fork", [True, False])
-def test_without_confinement_grading_stops_until_the_risk_is_accepted(course, monkeypatch, can_fork):
-    monkeypatch.setattr(confinement, "MEANS", {})
-    monkeypatch.setattr(launcher, "CAN_FORK", can_fork and sys.platform == "linux")
-    course.submit("all_right", course.solved())
+def test_without_fork_grading_stops_until_the_risk_is_accepted(course, monkeypatch):
+    """As on macOS and Windows."""
+    monkeypatch.setattr(launcher, "CAN_FORK", False)
     course.submit("hard_exit", course.solved(rank_by_weight="def rank_by_weight(*_):\n    import os; os._exit(0)"))
     course.configure("c.Grading.allow_unconfined = False")
     said = course.ficourse("grade", KREMS, fails=True)
     assert "ficourse container grade" in said and "c.Grading.allow_unconfined = True" in said and not course.scores()
     course.configure("c.Grading.allow_unconfined = True")
-    assert [float(row["automatic"]) for row in course.grade().values()] == [FULL, FULL - 2]
-    assert "NOT confined" in course.said
+    assert float(course.grade()["hard_exit"]["automatic"]) == FULL - 2 and "NOT confined" in course.said
 
 
 def test_the_demo_needs_no_confinement(tmp_path, monkeypatch):

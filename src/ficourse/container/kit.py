@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+import course_assets
+
 from ..course import Course, log
 from ..files import files_below
 
@@ -19,7 +21,8 @@ ALSO_PINNED = ("ipython", "joblib", "scipy")
 
 def kit(course: Course, assignments: list[str]) -> dict[str, bytes]:
     """By path. It holds neither a solution nor a test."""
-    folders = [course.folder("source", name) for name in assignments] + [course.root / "course_assets"]
+    folders = [course.folder("source", name) for name in assignments]
+    folders += [course.root / "course_assets", course.root / "answers"]
     code = [path for folder in folders if folder.is_dir() for path in files_below(folder)]
     texts = [path.read_text("utf-8", "replace") for path in code if path.suffix in (".py", ".ipynb")]
     files = {
@@ -27,10 +30,11 @@ def kit(course: Course, assignments: list[str]) -> dict[str, bytes]:
         "python-version.txt": f"{sys.version_info.major}.{sys.version_info.minor}\n".encode(),
         "requirements.txt": "".join(f"{line}\n" for line in requirements(texts)).encode(),
     }
-    for path in files_below(PACKAGE):
-        name = path.relative_to(PACKAGE)
-        if name.parts[0] != "course_template":
-            files[f"packages/ficourse/{name.as_posix()}"] = path.read_bytes()
+    for package in (PACKAGE, Path(course_assets.__file__).parent):
+        for path in files_below(package):
+            name = path.relative_to(package.parent)
+            if "course_template" not in name.parts:
+                files[f"packages/{name.as_posix()}"] = path.read_bytes()
     return files
 
 
