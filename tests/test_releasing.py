@@ -109,7 +109,7 @@ def test_other_assignments_need_no_weather_archive(course, monkeypatch):
 def test_a_long_proof_is_not_silent(small, monkeypatch):
     monkeypatch.setattr(building, "HEARTBEAT_SECONDS", 0.01)
     monkeypatch.setattr(building, "prove", lambda *_: time.sleep(0.3))
-    assert "Still running the solution" in small.ficourse("release")
+    assert "Still proving lab" in small.ficourse("release")
 
 
 @slow

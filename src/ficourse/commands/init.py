@@ -40,7 +40,7 @@ def write_course(folder: Path) -> None:
     # A wheel carries the template; a checkout is its own.
     template = PACKAGE / "course_template" if (PACKAGE / "course_template").is_dir() else PACKAGE.parents[1]
     litter = shutil.ignore_patterns("__pycache__", ".ipynb_checkpoints")
-    origins = [template / name for name in TEMPLATE_FOLDERS if (template / name).is_dir()]
+    origins = [template / name for name in TEMPLATE_FOLDERS]
     for origin in (*origins, Path(course_assets.__file__).parent):
         shutil.copytree(origin, folder / origin.name, ignore=litter)
     for name in ("nbgrader_config.py", ".gitignore"):

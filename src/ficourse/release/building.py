@@ -14,7 +14,7 @@ from nbgrader.converters import GenerateAssignment
 
 from ..course import Course, log
 from ..engine.master import build_master
-from ..files import digest, folder_digest
+from ..files import digest, folder_digest, write_whole
 from ..gradebook import store
 from .clearing import Stages, cell_label, clear, read_notebook
 from .contents import ASSETS, accompanying_files, editable_files
@@ -54,7 +54,8 @@ def changed_since_generated(course: Course, assignment: str) -> str:
 
 def generate(course: Course, assignment: str, converter: Any = None, blanks_must_fail: bool = False) -> str:
     """Returns what was proved, in words. `converter` is nbgrader's, with its command line's settings."""
-    # Imported here, since it brings pandas, which a grading run with nothing to generate does without.
+    # Imported here, since a grading run with nothing to generate does without them, and without pandas.
+    from ..answers.deriving import derive_checks
     from ..weather.install import confirm_record
 
     converter = converter or GenerateAssignment(course.directory, config=course.config, log=log.getChild("nbgrader"))
@@ -64,6 +65,8 @@ def generate(course: Course, assignment: str, converter: Any = None, blanks_must
         tempfile.TemporaryDirectory(prefix=".staging-", dir=course.root) as scratch,
     ):
         confirm_record(course, assignment)
+        checks = derive_checks(course.root, assignment)
+        # Those two may write into the course, so the digest comes after them.
         fingerprint = source_digest(course, assignment)
         stages = {path.stem: clear(converter, assignment, path) for path in course.source_notebooks(assignment)}
         if not converter.no_database:
@@ -73,6 +76,8 @@ def generate(course: Course, assignment: str, converter: Any = None, blanks_must
 
         staged = Path(scratch, "new", assignment)
         _stage(course, assignment, stages, staged)
+        for name, content in checks.items():
+            write_whole(staged / name, content)
         solved_notebooks = {name: notebook.with_solutions() for name, notebook in stages.items()}
         proof = prove(course, masters, solved_notebooks, staged, blanks_must_fail)
         # From here on, nothing may write into the staged folder.
@@ -111,7 +116,7 @@ def _heartbeat(assignment: str) -> Iterator[None]:
 
     def beat() -> None:
         while not done.wait(HEARTBEAT_SECONDS):
-            log.info(f"Still running the solution and the blank of {assignment} ({time.monotonic() - start:.0f} s).")
+            log.info(f"Still proving {assignment} ({time.monotonic() - start:.0f} s).")
 
     threading.Thread(target=beat, daemon=True).start()
     try:
