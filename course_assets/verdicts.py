@@ -54,7 +54,7 @@ class CheckFailed(AssertionError):
     def __init__(self, mistake: str, sentence: str, details: str = "") -> None:
         self.mistake = mistake
         self.sentence = sentence
-        self.details = details.strip()
+        self.details = details.strip("\n")
         key = mistake.partition(".")[2]
         self.verdict = VERDICTS.get(key, "Not yet")
         if self.details and (key.startswith("blank.") or key == "unfinished"):
