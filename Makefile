@@ -21,15 +21,12 @@ lint: .venv/.installed-dev
 
 # A student's copy, with a practice exchange of its own. Delete student/ to start again from the present release.
 lab: .venv/.installed
-	mkdir -p student/.exchange
+	mkdir -p student/.exchange/feature_importance/inbound student/.exchange/feature_importance/outbound
 	printf '%s\n' 'c.CourseDirectory.course_id = "feature_importance"' \
 		'c.Exchange.root = "$(CURDIR)/student/.exchange"' \
 		'c.Exchange.cache = "$(CURDIR)/student/.exchange/.cache"' > student/nbgrader_config.py
-	for lesson in release/*; do \
-		test -d "student/$${lesson##*/}" || cp -R "$$lesson" student/; \
-		test -d "student/.exchange/feature_importance/outbound/$${lesson##*/}" || \
-		(cd student && nbgrader release_assignment "$${lesson##*/}" --CourseDirectory.root="$(CURDIR)" --quiet); \
-	done
+	cp -R release/* student/.exchange/feature_importance/outbound/
+	for lesson in release/*; do test -d "student/$${lesson##*/}" || cp -R "$$lesson" student/; done
 	cd student && "$(BIN)/jupyter" lab
 
 slides: .venv/.installed

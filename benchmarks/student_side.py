@@ -7,8 +7,7 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
-from ficourse.answers import collection, filled_in, solutions
-from ficourse.answers.outputs import given_namespace
+from ficourse.answers import collection, filled_in, given_namespace, solutions
 
 
 def run_solved(course: Path, lesson: str) -> tuple[float, dict[str, list]]:
@@ -25,6 +24,7 @@ def slowest_check_and_redraw(course: Path, lesson: str) -> tuple[float, float]:
         checks = []
         for answer in collection(course, lesson):
             exec(answer.source, namespace)
+            namespace["In"] = [answer.source]
             checks.append(_seconds(f"check({answer.mistake.partition('.')[0] or answer.cell!r})", namespace))
     views = {
         "krems_permutation": ["shuffled_forecast(record, 'tlmax', 1)", "twin_scores(record, True, 1.0)"],
