@@ -23,6 +23,11 @@ def above(notebook, grade_id, source):
     return notebook
 
 
+def moved_to_the_end(notebook, grade_id):
+    notebook["cells"].append(notebook["cells"].pop(position(notebook, grade_id)))
+    return notebook
+
+
 def typed(notebook, grade_id, template):
     cell(notebook, grade_id)["source"] = template.format(cell(notebook, grade_id)["source"])
     return notebook
@@ -73,6 +78,10 @@ def honest(solved, answers):
         "list_changed_later": insert_after(solved(), "test_hand_gains", "hand_importances.sort()"),
         "setting_changed_later": insert_after(
             solved(gini="one = [1]\n" + RIGHT.replace("1 -", "one[0] -")), "test_gini", "one.clear()"
+        ),
+        "setting_changed_and_a_check_moved": moved_to_the_end(
+            insert_after(solved(gini="one = [1]\n" + RIGHT.replace("1 -", "one[0] -")), "test_gini", "one.clear()"),
+            "test_encode",
         ),
         "mended_and_checked_below": insert_after(solved(gini=WRONG), "test_gini", f"{RIGHT}\ncheck('gini')"),
         "blank_copy_below": insert_after(solved(), "gini", "def gini(counts):\n    return ..."),

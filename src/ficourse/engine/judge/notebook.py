@@ -9,7 +9,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from .. import names
@@ -58,11 +58,11 @@ class Judge:
             judged.places = {test.key: self._place_of(test) for test in self.master.tests}
             can_go_back = self._can_go_back()
             if can_go_back:
-                self._run_tests(runner)
+                self._run_tests(runner, _run_afterwards)
             if not can_go_back or any(map(self._disagrees, self.master.tests)):
                 runner.close()
                 runner = self._new_runner(processes)
-                self._run_tests(runner)
+                self._run_tests(runner, _run_in_place)
             self._add_diagnoses()
             self._repair(runner, notes)
         if any(cell.is_mended for cell in judged.cells.values()):
@@ -119,13 +119,12 @@ class Judge:
                         evaluate(statement, namespace, cell.key)
                 namespace.hand_over(cell.student_names)
 
-    def _run_tests(self, runner: Runner) -> None:
+    def _run_tests(self, runner: Runner, run: Callable[[int, MasterCell, TestNamespace, Runner], Outcome]) -> None:
         for test, namespace in self._tests(runner):
             place = self.judged.places[test.key]
-            runner.run_until(place)
             try:
                 if not self._stop_of(test):
-                    self.judged.outcomes[test.key] = _run_at(place, test, namespace, runner)
+                    self.judged.outcomes[test.key] = run(place, test, namespace, runner)
             except Stopped as stop:
                 runner.note_stop(place, stop)
             if stopped := self._stop_of(test):
@@ -169,7 +168,10 @@ class Judge:
                 continue
             filled = self._fill(runner, test)
             with contextlib.suppress(Stopped), runner.limited(test.trusted):
-                outcome = _run_test(test, namespace, runner)
+                if test.needs_student_process:
+                    outcome = scoring.run_in_students_process(test, runner, None)
+                else:
+                    outcome = scoring.run_trusted(test, namespace)
                 if test in repairable and _says_more(outcome.verdict, judged.outcomes[test.key].verdict):
                     judged.outcomes[test.key] = outcome
                     judged.filled[test.key] = filled
@@ -209,20 +211,19 @@ class Judge:
         return []
 
 
-def _run_at(place: int, test: MasterCell, namespace: TestNamespace, runner: Runner) -> Outcome:
-    is_there = runner.position == place
-    if is_there and test.needs_student_process:
+def _run_afterwards(place: int, test: MasterCell, namespace: TestNamespace, runner: Runner) -> Outcome:
+    with runner.limited(test.trusted):
+        runner.exchange(("go_back", place))
+        return scoring.run_trusted(test, namespace)
+
+
+def _run_in_place(place: int, test: MasterCell, namespace: TestNamespace, runner: Runner) -> Outcome:
+    runner.go_to(place)
+    if test.needs_student_process:
         runner.position += 1
         return scoring.run_in_students_process(test, runner, place)
     with runner.limited(test.trusted):
-        runner.exchange(("go_back", None if is_there else place))
-        return _run_test(test, namespace, runner)
-
-
-def _run_test(test: MasterCell, namespace: TestNamespace, runner: Runner) -> Outcome:
-    if test.needs_student_process:
-        return scoring.run_in_students_process(test, runner, None)
-    return scoring.run_trusted(test, namespace)
+        return scoring.run_trusted(test, namespace)
 
 
 def _says_more(repaired: Verdict, original: Verdict) -> bool:

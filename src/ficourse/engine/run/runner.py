@@ -81,6 +81,14 @@ class Runner:
         self.position = max(self.position, end)
         return {position: self.run_cell(position) for position in positions}
 
+    def go_to(self, position: int) -> None:
+        """Have the process stand just before this cell. Going backwards takes a new process."""
+        if position < self.position:
+            self.close()
+            self._done = [(earlier, request) for earlier, request in self._done if earlier < position]
+            self.position = position
+        self.run_until(position)
+
     def run_cell(self, position: int) -> CellResult:
         """A statement that kills the process is left out, and the cell is run again without it."""
         step = self.steps[position]
