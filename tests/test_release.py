@@ -64,7 +64,8 @@ def test_the_blank_runs_with_only_not_started_messages(released, lesson, tmp_pat
 
 @pytest.mark.slow
 @each_lesson
-def test_a_copy_runs_without_ficourse_nbgrader_or_dot(released, lesson, tmp_path):
+def test_a_copy_runs_without_ficourse_nbgrader_or_dot(released, lesson, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     folder = shutil.copytree(released.root / "release" / lesson, tmp_path / lesson)
     notebook = released.solved(lesson)
     notebook["cells"].insert(0, code(BARE_MACHINE) | {"id": "first"})

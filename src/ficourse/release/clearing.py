@@ -91,7 +91,7 @@ def clear(converter: Any, assignment: str, path: Path) -> Stages:
             notebook, resources = step(copy.deepcopy(notebook), resources)
         except Exception as error:
             place = ", ".join([path.name, *_cell_at_fault(step, notebook, resources)])
-            is_outdated = isinstance(error.__context__, SchemaTooOldError)
+            is_outdated = isinstance(error, SchemaTooOldError)
             advice = "Run `nbgrader update source`" if is_outdated else "Correct that"
             raise CourseError(f"In {place}: {_cause(error)}. {advice} and release again.") from None
     _drop_traces(solved, notebook)
