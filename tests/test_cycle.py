@@ -12,10 +12,12 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
+from nbgrader.apps.api import NbGraderAPI
 
 from accounts import Terminal, python_for
 from browser import CHROMIUM, jupyter_lab
-from ficourse.answers import LESSONS
+from ficourse.answers import lessons
+from ficourse.course import Course
 from support import FULL, KREMS, REPOSITORY, ScratchCourse, read_csv
 
 pytestmark = pytest.mark.slow
@@ -33,7 +35,7 @@ def example_after(heading, language):
     return re.search(rf"```{language}\n(.*?)```", section, re.DOTALL)[1]
 
 
-@pytest.mark.parametrize("lesson", LESSONS)
+@pytest.mark.parametrize("lesson", lessons(REPOSITORY))
 def test_the_solution_gets_every_automatic_point_and_the_blank_none(tmp_path, terminal, lesson):
     for name in ("source", "release", "autograded", "course_assets"):
         shutil.copytree(REPOSITORY / name, tmp_path / name)
@@ -139,10 +141,6 @@ def test_a_student_and_two_markers_with_accounts_of_their_own(shared_machine):
 
 
 def test_every_part_of_nbgrader_reads_a_time_alike(course, terminal):
-    from nbgrader.apps.api import NbGraderAPI
-
-    from ficourse.course import Course
-
     course.configure("c.Grading.timezone = 'Europe/Vienna'")
     loaded = Course.load(course.root)
     api = NbGraderAPI(loaded.directory, config=loaded.config)

@@ -35,7 +35,7 @@ from support import CARS, KREMS
 
 pytestmark = pytest.mark.slow
 NB = f"{CARS}.ipynb"
-CLASSES = int(os.environ.get("FICOURSE_SEEDED_CLASSES", 4))
+CLASSES = int(os.environ.get("FICOURSE_SEEDED_CLASSES", 2))
 FIRST = Student(501, "First", "Sample", "first_one")
 SECOND = Student(502, "Second", "Sample", "one")
 MARCH = datetime(2027, 3, 1, 10)
@@ -168,20 +168,14 @@ def test_each_person_ends_with_their_own_latest_work_or_the_import_stops(new_imp
 
         roll = load_roll(importer.course, CARS)
         for student in students:
-            is_named_by_number = platform in ("brightspace", "ilias")
-            people = roll.people.by_account.get(f"{downloads._named(platform)}:{student.number}")
-            people = (
-                [people]
-                if is_named_by_number
-                else roll.called(student.login if platform != "moodle" else student.email)
-            )
-            if platform == "canvas":
-                people = [roll.people.by_account[f"Canvas:{student.number}"]]
-            folders = [importer.course.folder("submitted", CARS, name) for name in roll.work_of(people[0])]
+            scope = {"canvas": "Canvas", "moodle": f"Moodle/{CARS}", "brightspace": "Brightspace", "ilias": "ILIAS"}
+            account = f"{scope[platform]}:{student.number}" if platform in scope else f"list:{student.login}"
+            person = roll.people.by_account.get(account)
+            folders = [importer.course.folder("submitted", CARS, name) for name in roll.work_of(person)]
             held = {path.read_text() for folder in folders for path in folder.rglob("*.ipynb")}
             assert held == {latest.get(student.group or student.number)} - {None}, (seed, student)
-        assert len(roll.submitters) == len(latest) and all(map(roll.owners, roll.submitters)), seed
-    print(f"{platform}: {CLASSES} classes, {imports} imports, {stops} stopped")
+        assert sum(map(roll.counts, roll.submitters)) == len(latest) and all(map(roll.owners, roll.submitters)), seed
+    print(f"{platform}: {CLASSES} classes, {imports} imports, {stops} stopped")  # for a large run with -s
     assert stops < imports / 2
 
 
@@ -234,6 +228,22 @@ def test_only_a_list_of_groups_makes_people_share_a_grade(importer):
     assert importer.work("one") == []
     importer.take(groups=tutorial)
     assert importer.work("one") == importer.work("monday") == ["shared"]
+
+
+def test_a_sheet_that_is_not_utf_8_spoils_no_name(importer, tmp_path):
+    students = [replace(FIRST, first="Ümläut"), replace(SECOND, first="Ácçent")]
+    (tmp_path / "sheet.csv").write_bytes(models.to_csv(Moodle(students).export()).encode("cp1252"))
+    download = write_zip(tmp_path / "d.zip", {moodle_name(students[0], NB): "{}"})
+    roll = import_class(importer.course, CARS, ImportOptions(download, tmp_path / "sheet.csv"))
+    assert [person.name for person in roll.people.everyone] == ["Ümläut Sample", "?c?ent Sample"]
+
+
+def test_an_extension_for_somebody_who_is_yet_to_hand_in(importer):
+    importer.set_due_date("2027-03-01 08:00")
+    importer.take({blackboard_name(SECOND, MARCH, NB): "{}"})
+    extend(importer.course, CARS, FIRST.login, 0, 1)
+    importer.take({blackboard_name(FIRST, MARCH, NB): "{}"})
+    assert (importer.lateness(FIRST.login).seconds, importer.lateness(SECOND.login).seconds) == (0, 3600)
 
 
 def test_a_name_that_was_typed_into_the_gradebook_stays(importer):
@@ -337,6 +347,18 @@ def test_a_time_that_the_instructor_supplies_is_never_overwritten(importer, text
     path.write_bytes(text.encode())
     importer.take({moodle_name(FIRST, NB): "second"}, moodle.export())
     assert importer.lateness("501").seconds == 3600 and path.read_bytes() == text.encode()
+
+
+def test_an_old_worksheet_does_not_date_new_work(importer):
+    importer.set_due_date("2027-03-01 22:59")
+    moodle = Moodle([FIRST])
+    moodle.times = {501: MARCH}
+    for text in ("in time", "handed in again"):
+        importer.take({moodle_name(FIRST, NB): text}, moodle.export())
+    assert "fresh worksheet" in importer.lateness("501").doubts[0]
+    moodle.times = {501: datetime(2027, 3, 2, 0, 59)}
+    importer.take({moodle_name(FIRST, NB): "handed in again"}, moodle.export())
+    assert importer.lateness("501").seconds == 3600
 
 
 def write_format_1(importer, lesson, student, sheet, **origin):

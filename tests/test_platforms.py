@@ -93,7 +93,7 @@ def test_canvas(course, tmp_path):
     members[packed] = write_zip(tmp_path / "all.zip", {NB: members[packed]}).read_bytes()
     members[canvas.hand_in(EXCUSED, 2000, "figure.png")] = "picture"
     rows = graded_and_marked(course, tmp_path, members, canvas.export())
-    assert "Read as a Canvas download" in course.said and "--groups" not in course.said
+    assert "Read a Canvas download" in course.said and "--groups" not in course.said
     assert "LATE" in rows[LATE.login]["notes"]
 
     # Days pass, and the instructor enters other grades.

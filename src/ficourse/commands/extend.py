@@ -41,14 +41,13 @@ def extend(course: Course, assignment: str, who: str, days: int, hours: int) -> 
 
 
 def _student(roll: Roll, who: str, is_waiting: bool) -> str:
-    """Until the class has been imported, a name that fits nobody may be somebody's who is yet to come."""
+    """Until a sheet has listed the whole class, a name that is like nobody's may be of somebody who is yet to come."""
     people = roll.called(who)
     if len(people) == 1:
         return people[0].id
-    is_class_known = bool(roll.groups or roll.submitters)
-    if who not in roll.submitters and (is_waiting or not (people or is_class_known)):
-        return who
-    return roll.find(who)
+    is_group = any(plain(who) in (plain(student), plain(roll.group(student))) for student in roll.submitters)
+    may_be_newcomer = not (people or is_group or roll.groups or roll.resembling(who))
+    return who if may_be_newcomer or (is_waiting and not is_group) else roll.find(who)
 
 
 def _is_same(one: Extension, other: Extension, roll: Roll) -> bool:

@@ -88,7 +88,8 @@ def _time_of(course: Course, roll: Roll, student: str, has_due_date: bool) -> tu
     if has_due_date and origin.time:
         return None, [f"Lateness is unknown: set c.Grading.timezone to the zone of {origin.platform}'s times."]
     if has_due_date and origin.platform == MOODLE:
-        return None, ["Lateness is unknown: give Moodle's worksheet with --sheet, and set c.Grading.timezone."]
+        command = f"`ficourse grade {roll.assignment} --sheet FILE`"
+        return None, [f"Lateness is unknown: set c.Grading.timezone, and run {command} with a fresh worksheet."]
     if has_due_date and origin.platform in (BLACKBOARD, BRIGHTSPACE):
         return None, ["Lateness is unknown: the time in the file's name cannot be read."]
     return None, []

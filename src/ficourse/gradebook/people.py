@@ -97,7 +97,8 @@ class People:
         """Add an account, or fill in a known one. What is latest replaces what was known."""
         known = self.accounts.setdefault(account.id, account)
         preferred, other = (account, known) if is_latest else (known, account)
-        known.name = preferred.name or other.name
+        # A sheet that was not saved as UTF-8 has lost its accents, which a download's names still have.
+        known.name = min((preferred.name, other.name), key=lambda name: (not name, name != _as_text(name)))
         known.email = preferred.email or other.email
         known.logins = preferred.logins or other.logins
 
@@ -134,12 +135,13 @@ class People:
 
     def new_id(self, account: Account) -> str:
         """One that can be read, is safe as a folder's name, and is not in use."""
-        words = re.findall(r"[^\W_](?:[\w.@-]|[^\x00-\x7f\s])*", account.name)[:4]
+        words = re.findall(r"[^\W_](?:[\w.@-]|[^\x00-\x7f\s])*", _as_text(account.name))[:4]
         if account.scope == "Canvas":
             words = ["".join(words).lower()[:30]]
         elif account.scope in INFORMAL or account.logins[:1] == [account.key]:
+            # The key is a name already.
             words = []
-        key_words = re.findall(r"\w(?:[\w.@-]|[^\x00-\x7f\s])*", account.key)
+        key_words = re.findall(r"\w(?:[\w.@-]|[^\x00-\x7f\s])*", _as_text(account.key))
         wanted = "_".join(word for word in (*words, *key_words) if word)[:60].rstrip(".")
         while not wanted or wanted.casefold() in self._taken:
             wanted = f"{wanted}_{digest(account.id, wanted)[:6]}"
@@ -158,13 +160,17 @@ class People:
 
 
 def name_words(name: str) -> tuple[str, ...]:
-    """The same for "Berg, Anna", "anna_berg" and "Anna Berg"."""
+    """The same for "Last, First", "first_last" and "First Last"."""
     return tuple(sorted(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold())))
 
 
+def _as_text(name: str) -> str:
+    """Without bytes that are not UTF-8, and without markup, which Formgrader would write into its pages."""
+    return re.sub(r"[<>]", "", name).encode(errors="replace").decode()
+
+
 def _split_name(name: str) -> tuple[str, str]:
-    # Formgrader writes names into its pages as they are.
-    name = re.sub(r"[<>]", "", name).encode(errors="replace").decode()
+    name = _as_text(name)
     if "," in name:
         last, _, first = name.partition(",")
     else:
@@ -295,11 +301,11 @@ def save_people(course: Course, people: People, group_names: dict[str, str]) -> 
             rows[student] = Student(id=student)
             gradebook.db.add(rows[student])
         for student, name in group_names.items():
-            rows[student].first_name, rows[student].last_name = "group", re.sub(r"[<>]", "", name)
+            rows[student].first_name, rows[student].last_name = "group", _as_text(name)
         for student, person in people.by_student.items():
             if person.name:
                 rows[student].first_name, rows[student].last_name = person.first_and_last_name
-            rows[student].email = person.email.encode(errors="replace").decode() or rows[student].email
+            rows[student].email = _as_text(person.email) or rows[student].email
         gradebook.db.commit()
     stored = _Stored(list(people.accounts.values()), sorted(people.groups))
     write_whole(people_path(course), json.dumps(to_stored(stored)))

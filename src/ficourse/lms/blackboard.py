@@ -85,6 +85,6 @@ def _narrowings(
     yield [title for title in titles if squashed(title) == squashed(clues.assignment)]
     yield [title for title in titles if any(person.id in clues.listed for person in known[title])]
     yield [title for title in titles if len(known[title]) > 1]
-    # One known name can be the end of a newcomer's longer one, as berg is of anna_berg, unless it is the longest.
+    # One known name can be the end of a newcomer's longer one, as 101 is of s_101, unless it is the longest.
     if known[titles[0]]:
         yield [title for title in titles if known[title]]

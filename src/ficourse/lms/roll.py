@@ -223,11 +223,14 @@ class Roll:
         if people:
             return (self.work_of(people[0]) or [people[0].id])[0]
         for student in self.submitters:
-            if plain(self.group(student)) == plain(text):
+            if self.group(student) and plain(self.group(student)) == plain(text):
                 return student
-        like = [str(person) for person in self.people.everyone if plain(text) in plain(f"{person} {person.name}")]
-        advice = f"did you mean {', '.join(like[:5])}?" if like else "use an id, an address or a name from grades.csv."
-        raise CourseError(f"There is no student {text!r}; {advice}")
+        like = ", ".join(map(str, self.resembling(text)[:5]))
+        advice = f"did you mean {like}?" if like else "use an id, an address or a name from grades.csv."
+        raise CourseError(f"There is no student {text!r}; {advice} A newcomer needs `nbgrader db student add ID`.")
+
+    def resembling(self, text: str) -> list[Person]:
+        return [person for person in self.people.everyone if plain(text) in plain(f"{person} {person.name}")]
 
     def selected(self, course: Course, students: list[str]) -> list[str]:
         """Those whom nbgrader's --student leaves, which here can also be an address or a name."""

@@ -132,6 +132,8 @@ def _keep_if_edited(folder: Path, assignment: str) -> list[str]:
     if not path.exists():
         return []
     text = path.read_bytes().decode("utf-8-sig", "replace")
+    if exported and text == exported.text:
+        return []
     now = _cells_by_id(text)
     if exported is None:
         # Format 1 kept no copy to compare with, but it gave no score while anything was still to be marked.
