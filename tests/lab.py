@@ -1,14 +1,18 @@
 """A small assignment that grades quickly, with one of each thing that a person marks."""
 
-import copy
+import contextlib
 import csv
 import html
 import json
 import re
 import shutil
+from unittest import mock
 
 import nbformat
+import pytest
 
+from ficourse.engine import grader
+from ficourse.engine.sandbox import launcher
 from support import ScratchCourse, cell, code, position, read_csv
 
 LAB = "lab"
@@ -53,6 +57,8 @@ def source_notebook(with_rubric=True, with_task=False):
 
     scheme = ["", "=== BEGIN MARK SCHEME ===", *(f"- (1) {text}" for text in RUBRIC), "=== END MARK SCHEME ==="]
     cells = [
+        prose("# A short lab on outliers"),
+        python("values = [1, 2, 99]"),
         prose("## Doubling (3 points)\n\nWrite `double`."),
         answer("double"),
         test("test_double", 2, 'assert double(4711) == 9422, "[double.adds] It adds, and should multiply."'),
@@ -66,6 +72,23 @@ def source_notebook(with_rubric=True, with_task=False):
     if with_task:
         cells.append(_marked(prose("## Exploring\n\nTry it on data of your own."), "explore", 4, task=True))
     return nbformat.v4.new_notebook(cells=cells)
+
+
+@contextlib.contextmanager
+def one_sandbox():
+    """Starting one costs more than grading this lab, which has no files that could differ between its copies."""
+    opened, open_sandbox = [], grader.open_sandbox
+    with contextlib.ExitStack() as stack, pytest.MonkeyPatch.context() as patch:
+
+        def reused(*arguments):
+            if not opened:
+                opened.append(stack.enter_context(open_sandbox(*arguments[:-1])))
+            return contextlib.nullcontext(opened[0])
+
+        patch.setattr(grader, "open_sandbox", reused)
+        # `ficourse grade` would start another in advance.
+        patch.setattr(launcher, "Server", mock.Mock)
+        yield
 
 
 class Lab(ScratchCourse):
@@ -95,7 +118,7 @@ class Lab(ScratchCourse):
 
     def notebook(self, first=None, last=None, **answers):
         """An answer of None stays blank. `first` and `last` are cells of the student's own."""
-        notebook = copy.deepcopy(json.loads((self.root / "release" / LAB / "lab.ipynb").read_text()))
+        notebook = json.loads((self.root / "release" / LAB / "lab.ipynb").read_text())
         for key, source in (RIGHT | answers).items():
             if source is not None:
                 cell(notebook, key)["source"] = source

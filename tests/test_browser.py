@@ -1,12 +1,14 @@
 """A student's and an instructor's way through JupyterLab."""
 
+from datetime import datetime, timedelta
+
 import pytest
 from playwright.sync_api import expect
 
 from browser import CHROMIUM, jupyter_lab, menu, notebook_cell, run_cell
 from support import KREMS, read_csv
 
-pytestmark = [pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")]
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")]
 ANSWER = "def standardize(X):\n    return (X - X.mean(axis=0)) / X.std(axis=0, ddof={})"
 REPLY = "Identity. <img src=x onerror=\"document.title='attacked'\">"
 
@@ -14,6 +16,8 @@ REPLY = "Identity. <img src=x onerror=\"document.title='attacked'\">"
 def test_from_fetching_to_marking(course, tmp_path):
     expect.set_options(timeout=60_000)
     course.nbgrader("release_assignment", KREMS)
+    with course.gradebook() as gradebook:
+        gradebook.update_or_create_assignment(KREMS, duedate=datetime.now() - timedelta(days=2))
     with jupyter_lab(course.root, tmp_path) as (page, address):
         menu(page, "Nbgrader", "Assignment List")
         page.get_by_role("button", name="Fetch", exact=True).click()
@@ -63,6 +67,7 @@ def test_from_fetching_to_marking(course, tmp_path):
         page.get_by_text("Submission #1").click()
         expect(page.locator("#test_standardize")).to_have_attribute("placeholder", "2")
         expect(page.locator("body")).to_contain_text(REPLY)
+        expect(page.locator("blockquote", has_text="Notes for the marker").last).to_contain_text("hours late")
         for field, text in (("#forecast_reply", "1.5"), ("#forecast_reply-comment", "Say why the scores are low.")):
             with page.expect_response(lambda response: response.request.method == "PUT"):
                 page.locator(field).fill(text)

@@ -13,7 +13,7 @@ from ficourse.gradebook import store
 from ficourse.gradebook.standings import standings
 from ficourse.lms.roll import load_roll
 from ficourse.reports.feedback import feedback_notebook
-from lab import LAB, MODEL_ANSWER, RIGHT, RUBRIC, WRONG_DOUBLE, Lab, text_of_page
+from lab import LAB, MODEL_ANSWER, RIGHT, RUBRIC, WRONG_DOUBLE, Lab, one_sandbox, text_of_page
 from support import read_csv
 
 pytestmark = pytest.mark.slow
@@ -23,11 +23,12 @@ HELPED = "def double(x):\n    return times(x, 2)"
 
 @pytest.fixture(scope="module")
 def graded(tmp_path_factory):
-    lab = Lab.create(tmp_path_factory.mktemp("lab") / "course")
-    for student in ("first", "second", "third"):
-        lab.hand_in(student, reply=f"The {student} reply.")
-    lab.run("--names")
-    return lab
+    with one_sandbox():
+        lab = Lab.create(tmp_path_factory.mktemp("lab") / "course")
+        for student in ("first", "second", "third"):
+            lab.hand_in(student, reply=f"The {student} reply.")
+        lab.run("--names")
+        yield lab
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from browser import CHROMIUM, launch
-from lab import LAB, MODEL_ANSWER, RUBRIC, WRONG_DOUBLE, Lab
+from lab import LAB, MODEL_ANSWER, RUBRIC, WRONG_DOUBLE, Lab, one_sandbox
 from platform_models import Canvas, Student, write_csv, write_zip
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")]
@@ -18,7 +18,7 @@ MARKUP = "</script><script>document.title='ran'</script> <img src=x onerror=\"do
 
 @pytest.fixture(scope="module")
 def chromium():
-    with sync_playwright() as playwright:
+    with one_sandbox(), sync_playwright() as playwright:
         yield launch(playwright)
 
 
@@ -158,11 +158,7 @@ def test_groups_comments_files_and_marks_with_no_rubric(chromium, tmp_path):
     assert marker.sees("left") == "Nothing left"
 
     marker.press("n")
-    assert (
-        "x + 2" in marker.sees("work")
-        and "4711" in marker.sees("diagnosis")
-        and "4713" in marker.sees("diagnosis")
-    )
+    assert "x + 2" in marker.sees("work") and "4711" in marker.sees("diagnosis") and "4713" in marker.sees("diagnosis")
     marker.press("1", "c", *"Multiply.", "Enter")
     go_to("adds_too")
     marker.press("g", *"1.5", "Enter", "c", *"Try a negative x.", "Enter")

@@ -42,6 +42,10 @@ def comment_digest(comment: str) -> str:
     return digest(comment.split())[:6]
 
 
+def has_paragraphs(whole: str, part: str) -> bool:
+    return f"\n\n{part}\n\n" in f"\n\n{whole}\n\n"
+
+
 @dataclass
 class Answer:
     """One student's answer to one item, as the gradebook has it now."""
@@ -70,9 +74,15 @@ class Answer:
             return ""
         if not self.item.automatic:
             return whole
-        return part if part in whole or not self.item.answer else ""
+        return part if has_paragraphs(whole, part) or not self.item.answer else ""
 
     @property
     def label(self) -> Label:
-        numbers = map(number_text, (self.item.points, self.slot.manual_score, self.slot.extra_credit))
-        return Label(self.slot.grade_id[:SLOT_ID_LENGTH], self.grounds.digest, *numbers, comment_digest(self.comment))
+        return Label(
+            slot=self.slot.grade_id[:SLOT_ID_LENGTH],
+            grounds=self.grounds.digest,
+            out_of=number_text(self.item.points),
+            mark=number_text(self.slot.manual_score),
+            extra_credit=number_text(self.slot.extra_credit or None),
+            comment=comment_digest(self.comment),
+        )

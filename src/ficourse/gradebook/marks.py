@@ -46,7 +46,7 @@ class Slot:
 
     @property
     def is_marked(self) -> bool:
-        return self.manual_score is not None or self.extra_credit is not None
+        return self.manual_score is not None or bool(self.extra_credit)
 
     @property
     def rubric(self) -> list[Criterion]:

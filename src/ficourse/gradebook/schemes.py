@@ -1,9 +1,10 @@
 """How each item is marked: its points, its model answer and its rubric, as the source notebook gives them."""
 
-import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import nbformat
 
 from .items import Item
 
@@ -46,13 +47,15 @@ def score_of(rubric: list[Criterion]) -> float:
 def read_schemes(source: Path, items: list[Item]) -> Schemes:
     schemes: Schemes = {}
     for notebook in dict.fromkeys(item.notebook for item in items):
-        cells = json.loads((source / f"{notebook}.ipynb").read_bytes())["cells"]
+        # The release has validated it already, which is the slow part of reading.
+        read = nbformat.reader.reads((source / f"{notebook}.ipynb").read_text("utf-8-sig"))
+        cells = nbformat.convert(read, 4).cells
         by_key = {cell["metadata"].get("nbgrader", {}).get("grade_id"): cell for cell in cells}
         schemes[notebook] = {}
         for item in items:
             if item.notebook == notebook:
                 cell = by_key.get(item.answer, {"source": "", "cell_type": "markdown"})
-                schemes[notebook][item.key] = parse_scheme(item, "".join(cell["source"]), cell["cell_type"] == "code")
+                schemes[notebook][item.key] = parse_scheme(item, cell["source"], cell["cell_type"] == "code")
     return schemes
 
 

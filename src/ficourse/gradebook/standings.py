@@ -198,6 +198,6 @@ def _mark(answer: Answer, result: Result) -> Mark:
 
 def _reopening(mark: GivenMark) -> str:
     given = [] if mark.score is None else [f"mark of {mark.score:g}"]
-    if mark.extra_credit or not given:
+    if mark.extra_credit:
         given.append(f"extra credit of {mark.extra_credit:g}")
     return f"Its {' with '.join(given)} was reopened, because {mark.reason}."

@@ -7,7 +7,7 @@ from nbgrader.api import Gradebook
 
 from ..files import digest
 from . import store
-from .answers import SLOT_ID_LENGTH, Answer, Label, comment_digest
+from .answers import SLOT_ID_LENGTH, Answer, Label, comment_digest, has_paragraphs
 from .grounds import GivenMark, carried_over, grounds_of
 from .items import Item
 from .marks import held_by_engine, load_pages, save_comment, save_slots
@@ -166,8 +166,8 @@ def _apply_comment(gradebook: Gradebook, answer: Answer, comment: str) -> None:
     if answer.item.automatic:
         # Other tests and Formgrader write to the same comment, and their words stay.
         history.comment = comment
-        others = whole.replace(earlier, "", 1).strip() if earlier else whole
-        comment = others if comment in others else f"{others}\n\n{comment}".strip()
+        others = f"\n\n{whole}\n\n".replace(f"\n\n{earlier}\n\n", "\n\n", 1).strip()
+        comment = others if has_paragraphs(others, comment) else f"{others}\n\n{comment}".strip()
     history.earlier_comment = None
     if cell := answer.page.comments.get((answer.item.notebook, answer.item.answer)):
         cell.text = comment

@@ -71,7 +71,7 @@ def similar_order(texts: list[str]) -> list[int]:
         return shared / math.sqrt(sizes[position] or 1)
 
     order: list[int] = []
-    words: set[str] = set()
+    words = set()
     while waiting:
         position = nearest(words)
         words = waiting.pop(position)

@@ -69,7 +69,8 @@ def statuses(everyone: list[Standing]) -> str:
 
 def changes(before: dict[str, Score], now: dict[str, Score]) -> str:
     """Scores that were exported come first and are all listed, since they may have been uploaded."""
-    exported, others = [], []
+    exported: list[str] = []
+    others: list[str] = []
     for student, score in now.items():
         earlier = before.get(student, score)
         if earlier.is_final and not score.is_final:

@@ -36,7 +36,8 @@ def sheet_text(questions: list[Question], show_names: bool) -> str:
             shown = [case.who, question.item.title, _answer_text(case), _notes(case), label.out_of]
             rows.append([*shown, label.mark, case.answer.comment, rubric, str(label)])
     # The byte order mark lets Excel know that the text is UTF-8.
-    return "\ufeff" + csv_text(rows if show_names else [row[1:] for row in rows])
+    text = "\ufeff" + csv_text(rows if show_names else [row[1:] for row in rows])
+    return text.replace("\r", "").replace("\0", "")
 
 
 def _has_a_row(case: Case) -> bool:
@@ -45,7 +46,7 @@ def _has_a_row(case: Case) -> bool:
 
 def _answer_text(case: Case) -> str:
     others = [f"[In another cell:]\n{excerpt.source}" for excerpt in case.elsewhere]
-    text = "\n\n".join([case.text, *others]).replace("\r", "").replace("\0", "")
+    text = "\n\n".join([case.text, *others])
     return text if len(text) <= MAX_CELL else text[:MAX_CELL] + " [Cut here. The marking page has all of it.]"
 
 

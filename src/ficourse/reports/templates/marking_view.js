@@ -38,7 +38,7 @@ function goTo(target) {
   say("");
   showAnswer();
   showMark();
-  element("answer").focus({ preventScroll: true });
+  leaveField();
 }
 
 function step(by) {
@@ -69,7 +69,7 @@ function moveOn() {
   const next = following(question.answers, isLeft) ?? (wasLeft && following([...answers.values()], isLeft));
   if (next) goTo(next);
   else if (!wasLeft) step(1);
-  else element("answer").focus({ preventScroll: true });
+  else leaveField();
   if (isSkipped) say(next ? "The last answer had no mark, so it is still left." : "This one is left. 0 gives no marks.");
   else if (wasLeft && !next) say("Nothing is left. Press S to save your marks as a file, and hand that in.");
 }
@@ -131,7 +131,7 @@ function startTyping(text) {
   element("score").focus();
   element("score").select();
   if (text) {
-    element("score").value = text;
+    element("score").setRangeText(text, 0, element("score").value.length, "end");
     readScore();
   }
 }
@@ -285,7 +285,7 @@ function act(action) {
 function onClick(button, action) {
   button.addEventListener("click", (event) => {
     // After a click with the mouse, Enter should move on, and not press this button again.
-    if (event.detail) element("answer").focus({ preventScroll: true });
+    if (event.detail) leaveField();
     act(action);
   });
 }
