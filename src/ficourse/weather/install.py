@@ -9,7 +9,6 @@ from ..files import write_whole
 from .record import PRACTICE, Record, RecordFile, practice_record, record_from_archive
 
 FILE_NAME = "weather.csv"
-LESSON = "krems_permutation"
 
 
 def is_weather_lesson(course: Course, assignment: str) -> bool:
@@ -18,7 +17,7 @@ def is_weather_lesson(course: Course, assignment: str) -> bool:
     return any("course_assets" in notebook and "load_record()" in notebook for notebook in notebooks)
 
 
-def installed_name(course: Course, assignment: str = LESSON) -> str:
+def installed_name(course: Course, assignment: str) -> str:
     return RecordFile.of(_text(_source(course, assignment))).name
 
 
