@@ -572,6 +572,10 @@ drop_and_refit = Exercise(
         "kept_only": Wrong(
             "You fitted on column j alone. Fit on all the others.", {"np.delete(X, j, axis=1)": "X[:, [j]]"}
         ),
+        "all_columns": Wrong(
+            "That is the model with all the columns. A new one must be fitted on the others.",
+            {"fit(others, y)": "predict"},
+        ),
         "no_axis": Wrong(
             "Without an axis, `np.delete` flattens the table and removes a single number.", {", axis=1": ""}
         ),

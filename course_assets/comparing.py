@@ -36,6 +36,8 @@ def difference(value: Any, expected: Any) -> Difference | None:
         got = plain(value.to_dict())
     if agree(got, wanted):
         return None if kind_of(value) == kind_of(expected) else Difference(other_kind, "type")
+    if isinstance(expected, (bool, np.bool_)):
+        return Difference(other_kind if kind_of(value) != kind_of(expected) else "")
     if isinstance(value, Set) and not isinstance(expected, Set):
         return Difference("yours is a set, and a set has no order")
     are_tables = isinstance(value, pd.DataFrame) and isinstance(expected, pd.DataFrame)
@@ -172,7 +174,7 @@ def side_by_side(value: Any, expected: Any, what: str = "") -> str:
     got, wanted = plain(value), plain(expected)
     first_row, digits = 0, 5
     if isinstance(got, np.ndarray) and isinstance(wanted, np.ndarray) and got.shape == wanted.shape:
-        if close(got, wanted, 0.001):
+        if close(got, wanted, 0.001) and not close(got, wanted):
             digits = 9
         if got.ndim == 2 and len(got) > MOST_ROWS and got.size:
             first_row = int(np.argmin(np.isclose(got, wanted).all(axis=1)))

@@ -11,7 +11,7 @@ from .kernel import definition_of, failing_lines, runs
 from .placing import Placement, Placer, Slip, is_a_shuffle
 from .probing import agree, plain
 from .scaffold import Attempt, find_function, scaffold_of
-from .verdicts import Mistake, are_right, capitalised, filled
+from .verdicts import Mistake, are_right, capitalised, filled, first_wrong_step
 
 # These say that something is wrong, but not what.
 VAGUE = ("unknown", "raised", "wrong_shape")
@@ -19,7 +19,7 @@ VAGUE = ("unknown", "raised", "wrong_shape")
 
 def diagnose(exercise: Exercise, namespace: dict[str, Any], mistake: Mistake) -> Mistake:
     name = exercise.defines[0]
-    if mistake.key == "not_defined":
+    if mistake.key in ("not_defined", "cell_failed", "cell_changed"):
         return mistake
     if mistake.key == "not_a_function":
         return Mistake(mistake.key, _rebinding(name, namespace))
@@ -38,10 +38,21 @@ def diagnose(exercise: Exercise, namespace: dict[str, Any], mistake: Mistake) ->
         return _unfinished(attempt, placement)
     if line := attempt.first_gap():
         return Mistake("unfinished", f"This line still has a ... to fill in.\n\n{attempt.quote(line)}")
+    if blank := _never_set(attempt, mistake):
+        details = f"`{blank}` is never set. The line that fills this blank must keep that name.\n\n{mistake.details}"
+        return Mistake(blank_key(blank), details, sentence=first_wrong_step(f"`{blank}`"))
     if attempt.follows_scaffold and attempt.changed_lines:
-        key = "given_line" if mistake.key in ("unknown", "wrong_shape") else mistake.key
-        return Mistake(key, _joined(_changed_lines(attempt), mistake.details), sentence=mistake.sentence)
+        if mistake.key in ("unknown", "wrong_shape"):
+            return Mistake("given_line", _joined(f"It was:\n{attempt.changed_lines[0]}", mistake.details))
+        return Mistake(mistake.key, _joined(_changed_lines(attempt), mistake.details), sentence=mistake.sentence)
     return mistake
+
+
+def _never_set(attempt: Attempt, mistake: Mistake) -> str | None:
+    """The blank whose name a later line needs, and does not find."""
+    missing = mistake.__cause__.name if isinstance(mistake.__cause__, NameError) else None
+    unfilled = [blank.name for blank in attempt.scaffold.blanks if blank.name not in attempt.fillings]
+    return missing if missing in unfilled else None
 
 
 def find_attempt(exercise: Exercise, namespace: dict[str, Any]) -> Attempt | None:
@@ -117,8 +128,7 @@ def _placed(exercise: Exercise, attempt: Attempt, placement: Placement, slip: Sl
         evidence.append(_given(slip.sample))
     if key:
         return Mistake(key, _joined(filled(headline), *evidence))
-    sentence = f"{label} is the first step that is not right."
-    return Mistake(blank_key(slip.blank), _joined(headline, *evidence), sentence=sentence)
+    return Mistake(blank_key(slip.blank), _joined(headline, *evidence), sentence=first_wrong_step(label))
 
 
 def blank_key(blank: str) -> str:

@@ -120,7 +120,7 @@ def _require_fair_order(trials: Trials, groups: Groups) -> None:
 def _require_true_changes(trials: Trials, groups: Groups) -> None:
     """On ordinary data with few different values, all that a shuffle can do to a row can be counted."""
     rows, columns = 2000, sum(len(group) for group in groups)
-    X = trials.rng.integers(-2, 3, (rows, columns)) / 64
+    X = trials.rng.integers(-3, 3, (rows, columns)) / 64
     is_mislabelled = trials.rng.random(rows) < 0.15
     is_other = (sum_is_positive(X) > 0) != is_mislabelled
     total, expected = X.sum(axis=1), []

@@ -6,13 +6,15 @@ import traceback
 import weakref
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeGuard
 
 from .cells import as_python, quoted, statements, without_cell_magic
 from .verdicts import Mistake
 
 Namespace = Mapping[str, Any]
 MOST_LINES_QUOTED = 3
+# What Python calls a cell's own code, and what IPython 7.34 does.
+TOP_LEVEL = ("<module>", "<cell line")
 
 
 @dataclass(frozen=True)
@@ -56,14 +58,14 @@ def _note_ending(shell: Any, result: Any) -> None:
         top_lines = [
             line
             for frame, line in traceback.walk_tb(error.__traceback__)
-            if frame.f_code.co_name == "<module>" and _is_students(frame)
+            if frame.f_code.co_name.startswith(TOP_LEVEL) and _is_students(frame)
         ]
         line = top_lines[-1] if top_lines else 0
         ending = Ending(cell_id, error_text(error), line, quoted(without_cell_magic(history[-1]), line) if line else "")
     _endings[len(history) - 1, history[-1]] = ending
 
 
-def is_live(namespace: Namespace) -> bool:
+def is_live(namespace: Namespace) -> TypeGuard[dict[str, Any]]:
     """Whether the student's own objects are in here. A grader that keeps them elsewhere uses another class."""
     return type(namespace) is dict
 

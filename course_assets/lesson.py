@@ -24,6 +24,7 @@ from .tracing import silence
 from .verdicts import SENTENCES, CheckFailed, Mistake, PartCredit, filled, listed, show_instead
 
 CHECKS_FILE = "checks.json"
+PASSING = ("Right", "Partly right", "Recorded")
 
 
 class Lesson:
@@ -52,8 +53,8 @@ class Lesson:
             verdict = "Recorded, and marked after you submit" if exercise.marked_later else "Right"
             print(f"{verdict}: {exercise.title}")
         else:
-            print(filled(f"Partly right, for {credit:g} of {exercise.points:g} points. {credit.sentence}"))
-            print(credit.details, end="\n" if credit.details else "")
+            headline = filled(f"Partly right, for {credit:g} of {exercise.points:g} points. {credit.sentence}")
+            print(f"{headline}\n\n{credit.details}".strip())
         return credit
 
     def credit(self, name: str) -> PartCredit | None:
@@ -82,8 +83,8 @@ class Lesson:
             passed = [self._was_checked(each, namespace) and self._has_passed(each) for each in exercises]
             return all(passed) and not missing
         with _stopping_plainly():
-            statuses = {exercise.title: self._status(exercise, namespace, is_brief=True) for exercise in exercises}
-        waiting = [title for title, status in statuses.items() if not status.endswith(("ight", "Recorded"))]
+            statuses = {exercise.title: self._status(exercise, namespace, explain=False) for exercise in exercises}
+        waiting = [title for title, status in statuses.items() if status not in PASSING]
         if waiting:
             print("This cell waits for an answer above. Run it again once these checks pass:", *waiting, sep="\n  ")
             if "Not run yet" in statuses.values():
@@ -101,7 +102,7 @@ class Lesson:
         statuses = []
         for exercise in self.exercises.values():
             with _stopping_plainly():
-                statuses.append(self._status(exercise, namespace))
+                statuses.append(self._status(exercise, namespace, explain=True))
             print(f"{statuses[-1]:<13} {exercise.title}")
         if "Not run yet" in statuses:
             print("\nSome cells have not been run since the kernel started. Choose Run All from the menu.")
@@ -115,9 +116,9 @@ class Lesson:
             raise CheckFailed("no_such_exercise", f"Give one of these names, in quotes: {', '.join(self.exercises)}.")
         return self.exercises[name]
 
-    def _status(self, exercise: Exercise, namespace: Namespace, is_brief: bool = False) -> str:
+    def _status(self, exercise: Exercise, namespace: Namespace, explain: bool) -> str:
         with silence():
-            failure = self._failure(exercise, namespace, explain=not is_brief)
+            failure = self._failure(exercise, namespace, explain)
         if failure is None:
             return "Recorded" if exercise.marked_later else "Right"
         return "Partly right" if self._share(exercise, failure) else failure.verdict
@@ -159,7 +160,7 @@ class Lesson:
         mistake = self._mistake(exercise, namespace)
         if mistake is None:
             return None
-        if explain and exercise.is_function and type(namespace) is dict:
+        if explain and exercise.is_function and kernel.is_live(namespace):
             # The verdict stands even if an odd answer defeats the explanation.
             with contextlib.suppress(Exception):
                 mistake = diagnose(exercise, namespace, mistake)
@@ -188,7 +189,7 @@ class Lesson:
     def _borrowed(self, exercise: Exercise, namespace: Namespace, mistake: Mistake) -> str:
         """A remark on other answers that this one calls, and that are not right."""
         function = namespace.get(exercise.defines[0])
-        if not inspect.isfunction(function) or mistake.key in ("not_started", "cell_failed"):
+        if not inspect.isfunction(function) or mistake.key in ("not_started", "cell_failed", "cell_changed"):
             return ""
         read = global_names(function.__code__).read - {exercise.defines[0]}
         others = [other for other in self.exercises.values() if other.is_function and other.name in read]

@@ -136,6 +136,10 @@ class Placer:
     def place(self) -> Placement:
         own = self.replacing()
         culprit = self._culprit()
+        names = [blank.name for blank in self.attempt.scaffold.blanks]
+        if culprit and not set(names[: names.index(culprit)]) <= set(self.attempt.fillings):
+            # The fault may be in the work of an earlier blank, which the student has done in another way.
+            culprit = None
         mended = self.replacing([culprit] if culprit else [])
         # While another blank raises, the earlier ones have not been seen to the end.
         reached = mended if mended.is_right else self.replacing(own.slips)
@@ -160,15 +164,13 @@ class Placer:
         earlier = differing[: differing.index(mender)]
         if earlier and self.replacing(earlier).is_right:
             needed = [name for name in earlier if not self.replacing(set(earlier) - {name}).is_right] or earlier
-            return next(self._really_wrong(needed), needed[0])
+            return next(self._really_wrong(earlier), needed[0])
         if not self.attempt.changed_lines:
             for name in self._really_wrong(earlier):
                 is_one_line = len(self.attempt.fillings[name].writers) == 1
                 if is_one_line and not agree(self.replacing([name]).values(mender), own.values(mender)):
                     return name
-        # The fault may be in the work of an earlier blank that the student has done in another way.
-        names = [blank.name for blank in self.attempt.scaffold.blanks]
-        return mender if set(names[: names.index(mender)]) <= set(self.attempt.fillings) else None
+        return mender
 
     def _really_wrong(self, blanks: list[str]) -> Iterator[str]:
         """Those that differ by more than a convention, and not just because an earlier convention does."""

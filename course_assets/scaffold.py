@@ -3,6 +3,7 @@
 import ast
 import copy
 import functools
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -213,7 +214,21 @@ class Attempt:
                 changes = False
             if (assigns or changes) and node not in self._given:
                 writers.append(node)
+        if blank.is_part and not writers and not self.changed_lines:
+            return self._lines_that_only_read(blank.variable)[:1]
         return writers
+
+    def _lines_that_only_read(self, variable: str) -> list[ast.stmt]:
+        """A line that was meant to change a table may leave it as it was."""
+        of_blanks = {blank.variable for blank in self.scaffold.blanks}
+        return [
+            node
+            for node, heading in self._headings.items()
+            if node not in self._given
+            and re.search(rf"\b{variable}\b", heading)
+            and not isinstance(node, ast.Return)
+            and of_blanks.isdisjoint(map(_root, _targets(node)))
+        ]
 
     def _region(self, writer: ast.stmt, taken: set[Any]) -> list[ast.stmt]:
         def is_free(node: ast.stmt) -> bool:

@@ -98,6 +98,11 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def first_wrong_step(label: str) -> str:
+    """The sentence for a slip that has been placed."""
+    return f"{label} is the first step that is not right."
+
+
 def are_right(labels: list[str]) -> str:
     if not labels:
         return ""

@@ -173,6 +173,9 @@ MESSAGES = [
     ("standardize", {"means = X.mean(axis=0)": "n = len(X)\n    means = X.sum(axis=0)\n    means /= n - 1"}, "blank.means", "1.25 times too large"),
     ("tree_importances", {"is_leaf = left == -1": "if left == 1:\n            is_leaf = True\n        else:\n            is_leaf = False"}, "blank.is_leaf", "if left == 1:"),
     ("lagged_table", {'clean["rr"] = clean["rr"].clip(lower=0)': 'clean[clean["rr"] < 0] = 0'}, "blank.clean_rr", 'clean[clean["rr"] < 0] = 0'),
+    ("lagged_table", {'clean["rr"] = clean["rr"].clip(lower=0)': 'for rain in clean["rr"]:\n        rain = max(rain, 0)'}, "rain_code_kept", '`clean["rr"]` is not right'),
+    ("standardize", {"means = ": "mean = "}, "blank.means", "`means` is never set"),
+    ("held_out_importance", {"[held_out]": "[~held_out]"}, "training_rows", "`X_test` is not right"),
     # A line that was given.
     ("permutation_importance", {"    return np.array": "        return np.array"}, "return_in_loop", "return np.array(scores)"),
     ("importance_table", {"    return pd": "        return pd"}, "return_in_loop", "first pass"),

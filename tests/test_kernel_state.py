@@ -16,6 +16,7 @@ from support import CARS, KREMS, code, execute, text_of
 
 SOLVED = solutions(REPOSITORY, KREMS) | solutions(REPOSITORY, CARS)
 STANDARDIZE, GAINS = SOLVED["standardize"], SOLVED["hand_gains"]
+BLANKS = {grade_id(cell): blank_source(cell) for cell in cells_of(KREMS) if is_answer(cell)}
 ORDERS = int(os.environ.get("FICOURSE_ORDERS", 3))
 
 
@@ -39,6 +40,7 @@ def students_cells(lesson, **answers):
 STATES = [
     (KREMS, [], "standardize", "Not run yet. Your answer is not defined. Run its cell, or choose Run All"),
     (KREMS, [STANDARDIZE, STANDARDIZE.replace("(X - means)", "(X - means")], "standardize", "cell did not run. Mend its error, and run it again. return (X - means / deviations SyntaxError"),
+    (KREMS, [BLANKS["standardize"], STANDARDIZE + ")"], "standardize", "did not run"),
     (KREMS, [STANDARDIZE, STANDARDIZE.replace("def ", "df ")], "standardize", "did not run"),
     (KREMS, [STANDARDIZE, STANDARDIZE.replace("    return", "return")], "standardize", "'return' outside function"),
     (KREMS, [STANDARDIZE, STANDARDIZE.replace("    means =", "      means =")], "standardize", "IndentationError"),
@@ -48,7 +50,7 @@ STATES = [
     (KREMS, [STANDARDIZE + "\nstandardize(nothing)"], "standardize", "Right"),
     (KREMS, [STANDARDIZE, "standardize(np.ones((2, 2))"], "standardize", "Right"),
     (KREMS, ["%%time\n" + STANDARDIZE.replace("X.std", "3 * X.std")], "standardize", "3 times too large"),
-    (KREMS, [blank_source({"source": source_of(KREMS, "standardize")})], "standardize", "Not started."),
+    (KREMS, [BLANKS["standardize"]], "standardize", "Not started."),
     (KREMS, ["twin_choice = 'a'", "twin_choice = b"], "twin_choice", "twin_choice = b NameError"),
     (CARS, [SOLVED["gini"], "gini = gini(np.array([3, 1]))"], "gini", "`gini` is now one number, because of this line: gini = gini(np.array([3, 1]))"),
     (CARS, [GAINS, "del small_tree"], "hand_gains", "Run the cell above that begins with `X, y = load_encoded()`"),
@@ -132,7 +134,6 @@ def desk(tmp_path, monkeypatch):
     return Desk(tmp_path)
 
 
-BLANKS = {grade_id(cell): blank_source(cell) for cell in cells_of(KREMS) if is_answer(cell)}
 IN_A_COMPREHENSION = "def expected_scores(weights):\n    return [twice(weight**2) for weight in weights]"
 HELPER = "def twice(value):\n    return TWO * value"
 

@@ -11,7 +11,7 @@ import numpy as np
 from ..cells import Statement, quoted, statements
 from ..kernel import Namespace, is_live, runs
 from ..probing import answer, as_array, close
-from ..verdicts import Mistake, are_right
+from ..verdicts import Mistake, are_right, first_wrong_step
 
 GAINS = ["gain_0", "gain_1", "gain_2"]
 SHARES = "hand_importances"
@@ -131,7 +131,7 @@ def _words_for(gain: float, true_gain: float) -> str:
 def _wrong_step(namespace: Namespace, name: str, right: list[str], words: str) -> Mistake:
     headline = f"{are_right(right)} `{name}` is not{'' if right else ' right'}: {words}.".strip()
     details = f"{headline}\n\n{_quote(namespace, name)}"
-    mistake = Mistake(f"blank.{name}", details, sentence=f"`{name}` is the first step that is not right.")
+    mistake = Mistake(f"blank.{name}", details, sentence=first_wrong_step(f"`{name}`"))
     mistake.blanks = {name}
     return mistake
 
