@@ -107,9 +107,9 @@ for source in {[solution, signed, solution.replace("np.mean", "np.sum")]}:
     ("changes", "cause"),
     [
         ({"block": ""}, r"has no block. Add `mean_absolute_error = Exercise\(...\)` to answers/errors.py"),
-        ({"block": "x = Exercise(sample=[])"}, "line 3 of answers/errors.py fails: TypeError"),
+        ({"block": "x = Exercise(sample=[])"}, "Line 3 of answers/errors.py fails: TypeError"),
         ({"block": "mean_absolute_error = Exercise(samples=[{'y': lambda: 1}])"}, "a function cannot be stored"),
-        ({"answer": ANSWER.replace("np.abs", "np.abz")}, "your solution fails on sample 1 .*abz"),
+        ({"answer": ANSWER.replace("np.abs", "np.abz")}, "Your solution fails on sample 1 .*abz"),
     ],
 )
 def test_a_fault_in_a_block_is_named(tmp_path, changes, cause):

@@ -24,7 +24,7 @@ log = logging.getLogger("ficourse")
 
 
 def derive_checks(course: Path, assignment: str) -> dict[Path, bytes]:
-    """The files to lay over the students' copy, by their path in it. None, if the assignment has no such checks."""
+    """The files to lay over the students' copy, by their path in it. Empty if it has no such checks."""
     derived = {}
     for notebook in sorted((course / "source" / assignment).glob("*.ipynb")):
         try:
@@ -79,14 +79,13 @@ def record(course: Path, notebook: Path, answers: Path) -> dict:
         command = [sys.executable, "-m", f"{__package__}.recording", notebook.name, str(answers.resolve()), str(result)]
         environment = os.environ | {"NBGRADER_EXECUTION": "release", "MPLBACKEND": "agg", "IPYTHONDIR": scratch}
         environment.pop("PYTHONSAFEPATH", None)
-        stopped = f"{notebook.parent.name} was not released, because"
         try:
             done = subprocess.run(
                 command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=SECONDS
             )
         except subprocess.TimeoutExpired:
-            raise CourseError(f"{stopped} its notebook and answers ran for more than {SECONDS} s.") from None
+            raise CourseError(f"{notebook.name} and {answers.name} ran for more than {SECONDS} s.") from None
         if done.returncode or not result.exists():
-            cause = done.stderr.decode(errors="replace").strip().splitlines()[-1:] or ["its notebook ended Python"]
-            raise CourseError(f"{stopped} {cause[0]}")
+            cause = done.stderr.decode(errors="replace").strip().splitlines()[-1:] or [f"{notebook.name} ended Python."]
+            raise CourseError(cause[0])
         return json.loads(result.read_text(encoding="utf-8"))

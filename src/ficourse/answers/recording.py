@@ -31,7 +31,7 @@ from .notebooks import Cell
 
 
 class Refusal(Exception):
-    """Completes the sentence "The assignment was not released, because ..."."""
+    """Why the checks cannot be derived, in a sentence for the instructor."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def record_lesson(cells: list[Cell], answers: Path) -> dict[str, Any]:
         defines = block.variables or [block.builds_on or name]
         found = notebooks.answer_above(cells, place, defines[0])
         if found is None:
-            raise Refusal(f'no answer cell above check("{name}") defines `{defines[0]}`.')
+            raise Refusal(f'No answer cell above check("{name}") defines `{defines[0]}`.')
         if block.builds_on and block.builds_on not in exercises:
             raise Refusal(f"`{name}` builds on `{block.builds_on}`, which has no check above it.")
         fields = {
@@ -88,7 +88,7 @@ def _load(answers: Path) -> dict[str, blocks.Exercise]:
         return blocks.load_blocks(answers)
     except Exception as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(answers)]
-        where = f"line {lines[-1]} of " if lines else ""
+        where = f"Line {lines[-1]} of " if lines else ""
         raise Refusal(f"{where}answers/{answers.name} fails: {error_text(error)}") from None
 
 
@@ -102,7 +102,7 @@ def _run(cells: list[Cell]) -> dict[int, dict[str, Any]]:
                 result = shell.run_cell(cell["source"], silent=True)
             error = result.error_before_exec or result.error_in_exec
             if error and notebooks.is_answer(cell):
-                raise Refusal(f"your solution fails in cell `{notebooks.grade_id(cell)}` ({error_text(error)}).")
+                raise Refusal(f"Your solution fails in cell `{notebooks.grade_id(cell)}` ({error_text(error)}).")
             namespaces[place] = dict(shell.user_ns)
     return namespaces
 
@@ -138,7 +138,7 @@ class Recorder:
         if isinstance(block, blocks.Question):
             return self.fields | {"hints": block.hints, "sentences": {}, "marked_later": True}
         if not block.samples and not block.judge:
-            raise Refusal(f"the block `{self.name}` needs `samples`: a list with one dict of arguments, or more.")
+            raise Refusal(f"The block `{self.name}` needs `samples`: a list with one dict of arguments, or more.")
         self.fields["hints"] = block.hints
         self.fields["sentences"] = {key: wrong.sentence for key, wrong in block.wrong.items()}
         self.fields["part_credit"] = {key: wrong.earns for key, wrong in block.wrong.items() if wrong.earns}
@@ -158,7 +158,7 @@ class Recorder:
             return stored(value)
         except TypeError as error:
             raise Refusal(
-                f"in `{what}` of the block `{self.name}`, {error}. Use numbers, text, lists, dicts, arrays and "
+                f"In `{what}` of the block `{self.name}`, {error}. Use numbers, text, lists, dicts, arrays and "
                 "tables, or define it in a file in course_assets/ and import it from there."
             ) from None
 
@@ -172,7 +172,7 @@ class Recorder:
         for number, trace in enumerate(traces, 1):
             if trace.mistake:
                 cause = " ".join((trace.mistake.details or trace.mistake.key).split())
-                raise Refusal(f"your solution fails on sample {number} of `{self.name}` ({cause}).")
+                raise Refusal(f"Your solution fails on sample {number} of `{self.name}` ({cause}).")
         results = [trace.result for trace in traces]
         if not agree([trace.result for trace in Tracer(exercise, attempt, namespace).run()], results):
             raise Refusal(f"`{self.name}` gives another result each time. Pass it a seeded generator as an argument.")
