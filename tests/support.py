@@ -13,7 +13,6 @@ from nbclient import NotebookClient
 from nbgrader.api import Gradebook
 
 from ficourse import answers, cli
-from ficourse.engine.sandbox import confinement
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 SHARED_DATA = REPOSITORY.parent / "shared" / "data"
@@ -23,7 +22,6 @@ FULL = 27
 needs_shared_data = pytest.mark.skipif(
     not SHARED_DATA.is_dir(), reason="the real weather files are not beside the checkout"
 )
-needs_confinement = pytest.mark.skipif(not confinement.is_available(), reason="this system has no Landlock")
 
 
 class ScratchCourse:

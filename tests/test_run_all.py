@@ -33,9 +33,7 @@ def exercises_of(course, lesson, rng):
 
 def in_plain_ipython(course, lesson, paths):
     command = [sys.executable, Path(__file__).with_name("plain_ipython.py"), course.root / "release" / lesson, *paths]
-    done = subprocess.run(
-        command, capture_output=True, text=True, check=True, env=os.environ | {"NBGRADER_EXECUTION": "validate"}
-    )
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 

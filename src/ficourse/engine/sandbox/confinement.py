@@ -20,10 +20,6 @@ SET_NO_NEW_PRIVILEGES = 38
 CAPABILITIES_VERSION_3 = 0x20080522
 
 
-def is_available() -> bool:
-    return sys.platform == "linux"
-
-
 def limit_resources(limits: Limits) -> None:
     if sys.platform != "linux":
         return
