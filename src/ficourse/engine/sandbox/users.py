@@ -67,8 +67,9 @@ class Users(Means):
 
     @contextlib.contextmanager
     def for_one_process(self) -> Iterator[Self]:
-        means = copy.copy(self)
-        with _spare_id() as means.user:
+        with _spare_id() as user:
+            means = copy.copy(self)
+            means.user = user
             yield means
 
     def enter(self, scratch: str) -> None:
