@@ -22,8 +22,6 @@ __all__ = [
     "solutions",
 ]
 
-LESSONS = ("krems_permutation", "car_gini")
-
 
 @dataclass(frozen=True)
 class Answer:
