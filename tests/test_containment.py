@@ -20,8 +20,8 @@ from nbconvert.filters import markdown2html
 
 import machines
 from ficourse.answers import solutions
-from ficourse.engine.sandbox import confinement, launcher
-from support import CARS, FULL, KREMS, ScratchCourse, cell, code, insert_after
+from ficourse.engine.sandbox import launcher
+from support import CARS, FULL, KREMS, cell, code, insert_after
 
 pytestmark = pytest.mark.slow
 
@@ -354,10 +354,3 @@ def test_without_fork_grading_stops_until_the_risk_is_accepted(course, monkeypat
     assert "ficourse container grade" in said and "c.Grading.allow_unconfined = True" in said and not course.scores()
     course.configure("c.Grading.allow_unconfined = True")
     assert float(course.grade()["hard_exit"]["automatic"]) == FULL - 2 and "NOT confined" in course.said
-
-
-def test_the_demo_needs_no_confinement(tmp_path, monkeypatch):
-    monkeypatch.setattr(confinement, "MEANS", {})
-    said = ScratchCourse(tmp_path).ficourse("demo")
-    assert "practice record, which is simulated" in said and len(re.findall(rf"all_right +{FULL}", said)) == 2
-    assert os.path.exists(tmp_path / "demo/exports/car_gini/report.html")

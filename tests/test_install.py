@@ -15,6 +15,11 @@ from support import FULL, KREMS, REPOSITORY, ScratchCourse, insert_after
 
 # Fetching every dependency afresh takes minutes, so only CI does it.
 IS_CLEAN = bool(os.environ.get("FICOURSE_CLEAN_INSTALL"))
+WITHOUT_CONFINEMENT = """import sys
+from ficourse import cli
+from ficourse.engine.sandbox import confinement
+confinement.MEANS.clear()
+sys.exit(cli.main())"""
 
 
 def run(*command, cwd):
@@ -41,8 +46,12 @@ def install(target, folder):
 def test_init_and_demo_work_when_installed(tmp_path, way, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
     if way == "wheel":
-        run(sys.executable, "-m", "build", "--outdir", tmp_path, REPOSITORY, cwd=tmp_path)
+        # Without --wheel it is built from a source distribution, which proves that too.
+        shortcut = [] if IS_CLEAN else ["--wheel"]
+        run(sys.executable, "-m", "build", *shortcut, "--outdir", tmp_path, REPOSITORY, cwd=tmp_path)
         (target,) = tmp_path.glob("*.whl")
+    elif not IS_CLEAN:
+        pytest.skip("set FICOURSE_CLEAN_INSTALL=1 to install from git too")
     elif shutil.which("git") and (REPOSITORY / ".git").exists():
         target = f"git+{REPOSITORY.as_uri()}"
     else:
@@ -53,10 +62,10 @@ def test_init_and_demo_work_when_installed(tmp_path, way, monkeypatch):
     folders = {"source", "answers", "talks", "release", "autograded", "course_assets", "docs"}
     files = {"nbgrader_config.py", "environment.yml", "README.md", ".gitignore"}
     assert {path.name for path in (tmp_path / "course").iterdir()} == folders | files
-    if way == "git" and not IS_CLEAN:
-        return
 
-    assert len(re.findall(rf"all_right +{FULL}", run(ficourse, "demo", cwd=tmp_path))) == 2
+    said = run(ficourse.with_name("python"), "-c", WITHOUT_CONFINEMENT, "demo", cwd=tmp_path)
+    assert "NOT confined" in said and "simulated" in said and len(re.findall(rf"all_right +{FULL}", said)) == 2
+    assert (tmp_path / "demo/exports/car_gini/report.html").exists()
     course = ScratchCourse(tmp_path / "demo")
     course.configure("c.Grading.allow_unconfined = True")
     # The installed package carries the solutions, in a folder that Python must otherwise be able to read.

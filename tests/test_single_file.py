@@ -58,7 +58,7 @@ class TestFirstCell:
             said = run_in(desk, REPORT, new, new, REPORT)
             (subfolder,) = desk.glob("lab-*")
             assert said[0] == f"old old_rows {desk}" and said[-1] == f"new new_rows {subfolder}"
-            assert "has a different data/rows.csv" in said[1] and str(subfolder) in said[1]
+            assert "has a different data/rows.csv" in said[1] and str(subfolder) in said[2]
         assert run_in(desk, old, REPORT)[-1] == f"old old_rows {desk}"
 
     def test_two_lessons_share_a_folder_and_a_kernel(self, tmp_path, new):

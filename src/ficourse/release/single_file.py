@@ -26,7 +26,7 @@ def packed(folder: Path, files: list[Path]) -> bytes:
 
 def add_first_cell(notebook: Any, assignment: str, editable: list[str], payload: bytes) -> None:
     lines = [
-        f'# @title {BUNDLE_TITLE}: run this cell first. {{ display-mode: "form" }}',
+        f"# @title {BUNDLE_TITLE}: run this before any other cell.",
         inspect.getsource(_unpack_lesson),
         "",
         f'_unpack_lesson({assignment!r}, {list(editable)!r}, "{base64.b64encode(payload).decode()}")',

@@ -49,7 +49,7 @@ def _unpack_lesson(name: str, editable: list, payload: str) -> None:
         os.chdir(folder)
         sys.path.insert(0, str(folder))
         reason = "This folder cannot be written to" if error.errno else error
-        print(f"{reason}, so the lesson reads and writes its files in {folder}.")
+        print(f"{reason}.\nThe lesson reads and writes its files in {folder}")
 
     # The helpers stay out of the student's folder, where another lesson or release may have its own.
     loaded = getattr(sys.modules.get("course_assets"), "__file__", None) or ""
