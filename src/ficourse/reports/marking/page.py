@@ -126,7 +126,7 @@ def _case(case: Case, contents: _Contents) -> dict[str, Any]:
         "who": case.who,
         "work": contents.text(work),
         "notes": contents.text(Markup().join(Markup("<li>{}</li>").format(sentence(note)) for note in case.notes)),
-        "files": [_file(name, path, contents) for name, path in case.files.items()],
+        "files": [_file(name, path, contents) for name, path in case.files],
         "isOpen": not mark.is_final,
         "automatic": slot.auto_score,
         "score": slot.manual_score,

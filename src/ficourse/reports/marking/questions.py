@@ -37,8 +37,8 @@ class Case:
     # The student's own cells, where the answer may be in one of them.
     elsewhere: list[Excerpt]
     notes: list[str]
-    # By the name to show.
-    files: dict[str, Path]
+    # Each with the name to show.
+    files: list[tuple[str, Path]]
 
     @property
     def text(self) -> str:
@@ -91,7 +91,7 @@ def _cases_of(course: Course, assignment: str, standing: Standing, show_names: b
     notebooks = {mark.item.notebook for mark in wanted}
     cells = {name: graded_cells(course, assignment, standing, name) for name in notebooks}
     folder = course.folder("submitted", assignment, standing.student)
-    files = {f"{number}. {shown(name)}": folder / name for number, name in enumerate(standing.files_to_open, 1)}
+    files = [(shown(name), folder / name) for name in standing.files_to_open]
     notes = [shown(note) for note in standing.notes]
     who = f"{standing.name} ({standing.student})" if standing.name else standing.student
     cases = []

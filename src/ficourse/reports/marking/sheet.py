@@ -51,7 +51,7 @@ def _answer_text(case: Case) -> str:
 
 
 def _notes(case: Case) -> str:
-    notes = [*case.notes, *(f"The marking page has the file {name}." for name in case.files)]
+    notes = [*case.notes, *(f"The marking page has the file {name}." for name, _ in case.files)]
     if case.mark.item.automatic:
         notes.append(f"The test gave {points(case.mark.slot.auto_score or 0)}. {case.mark.verdict.sentence}")
     elif case.mark.is_unanswered and case.mark.is_final:

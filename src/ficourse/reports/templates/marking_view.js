@@ -70,7 +70,7 @@ function moveOn() {
   if (next) goTo(next);
   else if (!wasLeft) step(1);
   else leaveField();
-  if (isSkipped) say(next ? "The last answer had no mark, so it is still left." : "This one is left. 0 gives no marks.");
+  if (isSkipped) say(next ? "The answer before this one has no mark, so it is still left." : "This one is left. 0 gives no marks.");
   else if (wasLeft && !next) say("Nothing is left. Press S to save your marks as a file, and hand that in.");
 }
 
@@ -89,6 +89,7 @@ function targets() {
 }
 
 function change(values) {
+  say("");
   for (const each of targets()) enter(each, { ...values, isApart: isForOneOnly });
 }
 
@@ -209,7 +210,7 @@ function showAnswer() {
   element("work").innerHTML = data.texts[answer.work];
   element("diagnosis").innerHTML = question.isTest ? data.texts[answer.diagnosis] : "";
   element("files").replaceChildren(...answer.files.map(fileView));
-  element("answer").scrollTop = 0;
+  element("answer").scrollTop = element("marking").scrollTop = 0;
 }
 
 function fileView(file) {
@@ -261,7 +262,7 @@ function showProgress() {
   data.questions.forEach((each, index) => {
     const count = each.answers.filter(isLeft).length;
     const rest = each.isTest ? `${each.answers.length} to see` : "done";
-    const text = `${each.title}: ${count ? `${count} left` : rest}`;
+    const text = `${count ? `${count} left` : rest} · ${each.title}`;
     const option = element("questions").options[index];
     if (option.text !== text) option.text = text;
     left += count;
