@@ -15,7 +15,7 @@ from .storing import Argument, Opaque
 
 # Narrow enough for a phone, or for half a laptop's screen.
 WIDTH = 48
-MOST_ROWS = 6
+MOST_ROWS = 7
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,9 @@ def _other_names(what: str, names: list[Any], expected: list[Any]) -> str:
 
 def _between_lists(got: list[Any], wanted: list[Any]) -> Difference:
     if len(got) != len(wanted):
-        return Difference(f"yours has {len(got)} entries, where {len(wanted)} are expected")
+        if len(got) == 1 and agree(got[0], wanted):
+            return Difference("yours has the right entries, but in a list within a list")
+        return Difference(f"yours has the length {len(got)}, where {len(wanted)} is expected")
     if agree(got[::-1], wanted):
         return Difference("yours is in reverse order", "order")
     if Counter(map(str, got)) == Counter(map(str, wanted)):
@@ -139,7 +141,7 @@ def pattern(got: np.ndarray, wanted: np.ndarray) -> str:
     if np.all(abs(gaps) <= 0.001 * np.maximum(abs(wanted), 0.01)):
         return f"yours is close, but off by up to {abs(gaps).max():.2g}"
     if np.all(abs(got) < 1e-9):
-        return "yours is 0" if got.size == 1 else "yours is 0 throughout"
+        return "yours is 0"
     if close(-got, wanted):
         return "yours has the opposite sign"
     if close(got, wanted**2):
@@ -163,7 +165,7 @@ def _constant_factor(got: np.ndarray, wanted: np.ndarray) -> str:
         return ""
     times = max(abs(factor), 1 / abs(factor))
     # Any one number is some multiple of another.
-    if len(np.unique(wanted[wanted != 0])) == 1 and not close(times, round(times)):
+    if len(np.unique(wanted[wanted != 0])) == 1 and not (factor > 0 and close(times, round(times))):
         return ""
     size = f"{times:.{3 if 1.1 <= times < 1000 else 5}g} times too {'large' if abs(factor) > 1 else 'small'}"
     return f"yours is {size}" if factor > 0 else f"yours has the opposite sign, and is {size}"
@@ -200,7 +202,8 @@ def _shown(value: Any, digits: int) -> str:
         return f"{each + 0:.{digits}g}"
 
     if isinstance(value, pd.DataFrame):
-        return value.to_string(line_width=WIDTH, max_cols=8, float_format=number)
+        has_names = any(isinstance(label, str) for label in value.index)
+        return value.to_string(index=has_names, line_width=WIDTH + 8, max_cols=8, float_format=number)
     if isinstance(value, Argument) or value is None or value is ...:
         return kind_of(value)
     if isinstance(value, Mapping):
@@ -223,7 +226,8 @@ def _shown(value: Any, digits: int) -> str:
         room = max((len(number(each)) for each in items.flat[:200]), default=0) if items.ndim > 1 else 0
         return np.array2string(items, WIDTH - 2, threshold=100, formatter={"all": lambda x: number(x).rjust(room)})
     if isinstance(items, list) and not all(isinstance(item, str) for item in items):
-        return "\n".join(_shown(item, digits) for item in items[:MOST_ROWS])
+        entries = ",\n".join(_shown(item, digits) for item in items[:MOST_ROWS])
+        return "[" + entries.replace("\n", "\n ") + "]"
     if isinstance(items, list):
         items = [str(item) for item in items]
     return textwrap.fill(repr(items)[:300], WIDTH - 2)

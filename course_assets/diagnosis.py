@@ -19,8 +19,6 @@ VAGUE = ("unknown", "raised", "wrong_shape")
 
 def diagnose(exercise: Exercise, namespace: dict[str, Any], mistake: Mistake) -> Mistake:
     name = exercise.defines[0]
-    if mistake.key in ("not_defined", "cell_failed", "cell_changed"):
-        return mistake
     if mistake.key == "not_a_function":
         return Mistake(mistake.key, _rebinding(name, namespace))
     mistake = _with_evidence(exercise, mistake)

@@ -1,5 +1,6 @@
 """What has been run in this kernel, and whether the answer in memory is the one that the student sees."""
 
+import ast
 import linecache
 import re
 import traceback
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, TypeGuard
 
 from .cells import as_python, quoted, statements, without_cell_magic
-from .verdicts import Mistake
+from .verdicts import Mistake, filled
 
 Namespace = Mapping[str, Any]
 MOST_LINES_QUOTED = 3
@@ -103,18 +104,21 @@ def require_last_run(namespace: Namespace, name: str, is_function: bool) -> None
         is_same_cell = cell_id and other.ending and other.ending.cell_id == cell_id
         if is_same_cell or _look_alike(run.source, other.source):
             _require_syntax(other)
-        if is_same_cell and not _binding_ends(other.source, name):
+        if is_same_cell and not _bindings(other.source, name):
             raise Mistake("cell_changed", f"Missing: {name}")
     _require_syntax(run)
     if run.ending and run.ending.error:
         # An error below the answer leaves it as the student wrote it.
-        ends = _binding_ends(run.source, name)
-        if ends and run.ending.line <= max(ends):
-            raise Mistake("cell_failed", f"{run.ending.quote}\n{run.ending.error}".strip("\n"))
+        bindings = _bindings(run.source, name)
+        if bindings and run.ending.line <= (bindings[-1].end_lineno or 0):
+            mistake = Mistake("cell_stopped", f"{run.ending.quote}\n{run.ending.error}".strip("\n"))
+            if any(line.lineno <= run.ending.line <= (line.end_lineno or 0) for line in bindings):
+                mistake.blanks = {name}
+            raise mistake
 
 
-def _binding_ends(source: str, name: str) -> list[int]:
-    return [each.node.end_lineno or 0 for each in statements(source) if name in each.names.bound]
+def _bindings(source: str, name: str) -> list[ast.stmt]:
+    return [each.node for each in statements(source) if name in each.names.bound]
 
 
 def _look_alike(first: str, second: str) -> bool:
@@ -137,7 +141,7 @@ def error_text(error: BaseException) -> str:
         message = str(error).strip()[:400]
     except Exception:
         message = ""
-    return f"{type(error).__name__}: {message}".rstrip(": ")
+    return filled(f"{type(error).__name__}: {message}".rstrip(": "))
 
 
 def failing_lines(error: BaseException) -> str:

@@ -1,7 +1,6 @@
 """The four functions that a student calls: check, hint, solved and progress."""
 
 import contextlib
-import inspect
 import json
 import sys
 from collections import Counter
@@ -13,15 +12,14 @@ from IPython.core.getipython import get_ipython
 
 from . import kernel
 from .cells import global_names
-from .diagnosis import diagnose
 from .drawing import is_grading
+from .examining import examine
 from .exercise import Exercise
 from .kernel import Namespace
-from .probing import holds
 from .saved_notebook import submission_notes
 from .storing import restored
 from .tracing import silence
-from .verdicts import SENTENCES, CheckFailed, Mistake, PartCredit, filled, listed, show_instead
+from .verdicts import CheckFailed, PartCredit, filled, show_instead
 
 CHECKS_FILE = "checks.json"
 PASSING = ("Right", "Partly right", "Recorded")
@@ -157,47 +155,7 @@ class Lesson:
                 failure = self._failure(first, namespace, explain)
             if failure:
                 return failure
-        mistake = self._mistake(exercise, namespace)
-        if mistake is None:
-            return None
-        if explain and exercise.is_function and kernel.is_live(namespace):
-            # The verdict stands even if an odd answer defeats the explanation.
-            with contextlib.suppress(Exception):
-                mistake = diagnose(exercise, namespace, mistake)
-                mistake.details += self._borrowed(exercise, namespace, mistake)
-        sentence = mistake.sentence or exercise.sentences.get(mistake.key) or SENTENCES.get(mistake.key)
-        return CheckFailed(f"{exercise.name}.{mistake.key}", sentence or SENTENCES["unknown"], mistake.details)
-
-    def _mistake(self, exercise: Exercise, namespace: Namespace) -> Mistake | None:
-        found = None
-        try:
-            exercise.verify(namespace)
-        except Mistake as mistake:
-            found = mistake
-        # A grader has just run every cell in order, so there a right answer cannot be a stale one.
-        if kernel.is_live(namespace) and (found or not is_grading()):
-            try:
-                for name in exercise.defines:
-                    kernel.require_last_run(namespace, name, exercise.is_function)
-                    if found and found.blanks == {name}:
-                        # A later line of the cell may have failed because of this one.
-                        break
-            except Mistake as mistake:
-                return mistake
-        return found
-
-    def _borrowed(self, exercise: Exercise, namespace: Namespace, mistake: Mistake) -> str:
-        """A remark on other answers that this one calls, and that are not right."""
-        function = namespace.get(exercise.defines[0])
-        if not inspect.isfunction(function) or mistake.key in ("not_started", "cell_failed", "cell_changed"):
-            return ""
-        read = global_names(function.__code__).read - {exercise.defines[0]}
-        others = [other for other in self.exercises.values() if other.is_function and other.name in read]
-        with silence():
-            failing = [f"`{other.name}`" for other in others if not holds(other.verify, namespace)]
-        if not failing:
-            return ""
-        return "\n\n" + filled(f"It uses {listed(failing)}, whose check has not passed. It can be solved without.")
+        return examine(exercise, namespace, self.exercises.values(), explain)
 
 
 def load_exercise(fields: dict[str, Any]) -> Exercise:

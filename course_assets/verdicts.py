@@ -9,6 +9,7 @@ SENTENCES = {
     "unfinished": "There is still a ... to fill in.",
     "not_defined": "Your answer is not defined. Run its cell, or choose Run All from the menu.",
     "cell_failed": "Your answer's cell did not run. Mend its error, and run it again.",
+    "cell_stopped": "Your answer's cell stopped with an error, before the answer was defined.",
     "cell_changed": "Your answer's cell no longer defines the answer. Give it its name back, and run it again.",
     "not_a_function": "Your function's name now stands for something else. Rename that, and run your cell again.",
     "no_return": "Your function returns None. Printing a result shows it to you, but only `return` hands it on.",
@@ -60,6 +61,7 @@ class CheckFailed(AssertionError):
         if self.details and (key.startswith("blank.") or key == "unfinished"):
             # These details open with a fuller form of the sentence.
             headline, _, rest = self.details.partition("\n\n")
+            self.details = f"{filled(headline)}\n\n{rest}".strip()
         else:
             headline, rest = sentence, self.details
         super().__init__(f"{filled(f'{self.verdict}. {headline}')}\n\n{rest}".strip())

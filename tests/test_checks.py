@@ -164,7 +164,7 @@ MESSAGES = [
     # A harmless difference before the slip.
     ("standardize", {"X.mean(axis=0)": "X.mean(axis=0, keepdims=True)", "X.std(axis=0)": "X.max(axis=0)"}, "blank.deviations", "`means` is right"),
     ("standardize", {"X.mean(axis=0)": "-X.mean(axis=0)", "(X - means) / ": "(X + means) * "}, "blank.return", "`deviations` is right"),
-    ("rank_by_weight", {"-np.abs": "np.abs", "in order]": "in order[::-1][1:]]"}, "blank.return", "has 4 entries"),
+    ("rank_by_weight", {"-np.abs": "np.abs", "in order]": "in order[::-1][1:]]"}, "blank.return", "has the length 4"),
     ("forest_importances", {"estimators_])": "estimators_]).T", "mean(axis=0)": "mean(axis=1)"}, "wrong_axis", "`spread` is not"),
     ("permutation_importance", {" - baseline": " - 2 * baseline"} | OTHER_STREAM, "blank.rise", "`baseline` and `shuffled` are right"),
     ("permutation_importance", {"rng.permutation": "np.random.default_rng(7).permutation"}, "blank.shuffled_j", "not shuffled afresh"),
@@ -191,11 +191,12 @@ MESSAGES = [
     ("fit_linear", {" ** 2": ""}, "squared_mean", "unless each is squared"),
     ("tree_diagram", {"sorted(set(labels))": "list(set(labels))"}, "set_order", "A set has no order"),
     ("tree_importances", {"gain = rows[node]": "gini = impurity[node]\n        gain = gini * rows[node]"}, "blank.gain", "`rows` and `is_leaf` are right"),
+    ("tree_diagram", {"list(X.columns)": "[X.columns]"}, "blank.feature_names", "in a list within a list"),
     # By hand.
     ("hand_gains", {"0.6285747": "0.62880113"}, "blank.gain_2", "`gain_0` and `gain_1` are right. `gain_2` is not: it is close"),
     ("hand_gains", {"0.46875)": "0.46875) + 0.0009"}, "blank.gain_2", "rounding does not explain"),
     ("hand_gains", {"gain_1 = 1152 / 1728 *": "gain_1 = ... #"}, "unfinished", "`gain_0` and `gain_2` are right. `gain_1` still has"),
-    ("hand_gains", {"gain_1 = 1152": "gain_1 = n"}, "cell_failed", "gain_1 = n / 1728"),
+    ("hand_gains", {"gain_1 = 1152": "gain_1 = n"}, "blank.gain_1", "`gain_1` stops with an error. gain_1 = n / 1728"),
     ("hand_gains", {SHARES: "map(lambda gain: gain / 0.1957, (gain_0, gain_1, gain_2))"}, "blank.hand_importances", "a list of three"),
     ("hand_gains", {SHARES: "[]\nfor column in (12, 19, 3):\n    hand_importances.append(small_tree.feature_importances_[column])"}, "ready_made", "for column in"),
 ]  # fmt: skip

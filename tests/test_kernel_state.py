@@ -1,4 +1,7 @@
-"""The checks know what has been run, and `progress()` knows what is saved."""
+"""The checks know what has been run, and `progress()` knows what is saved.
+
+`FICOURSE_ORDERS=20` runs each lesson in that many random orders.
+"""
 
 import json
 import os
@@ -17,7 +20,7 @@ from support import CARS, KREMS, code, execute, text_of
 SOLVED = solutions(REPOSITORY, KREMS) | solutions(REPOSITORY, CARS)
 STANDARDIZE, GAINS = SOLVED["standardize"], SOLVED["hand_gains"]
 BLANKS = {grade_id(cell): blank_source(cell) for cell in cells_of(KREMS) if is_answer(cell)}
-ORDERS = int(os.environ.get("FICOURSE_ORDERS", 3))
+ORDERS = int(os.environ.get("FICOURSE_ORDERS", 1))
 
 
 def words(text):
@@ -51,7 +54,7 @@ STATES = [
     (KREMS, [STANDARDIZE, "standardize(np.ones((2, 2))"], "standardize", "Right"),
     (KREMS, ["%%time\n" + STANDARDIZE.replace("X.std", "3 * X.std")], "standardize", "3 times too large"),
     (KREMS, [BLANKS["standardize"]], "standardize", "Not started."),
-    (KREMS, ["twin_choice = 'a'", "twin_choice = b"], "twin_choice", "twin_choice = b NameError"),
+    (KREMS, ["twin_choice = 'a'", "twin_choice = b"], "twin_choice", 'in quotes: "a", "b", "c" or "d". twin_choice = b NameError'),
     (CARS, [SOLVED["gini"], "gini = gini(np.array([3, 1]))"], "gini", "`gini` is now one number, because of this line: gini = gini(np.array([3, 1]))"),
     (CARS, [GAINS, "del small_tree"], "hand_gains", "Run the cell above that begins with `X, y = load_encoded()`"),
     (CARS, [GAINS, "small_tree.set_params()\nsmall_tree = DecisionTreeClassifier(max_depth=1).fit(X, y)"], "hand_gains", "no longer the lesson's tree"),
