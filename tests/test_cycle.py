@@ -18,7 +18,8 @@ from accounts import Terminal, python_for
 from browser import CHROMIUM, jupyter_lab
 from ficourse.answers import lessons
 from ficourse.course import Course
-from support import FULL, KREMS, REPOSITORY, ScratchCourse, read_csv
+from lab import LAB, Lab, one_sandbox
+from support import CARS, FULL, KREMS, REPOSITORY, ScratchCourse, read_csv
 
 pytestmark = pytest.mark.slow
 STUDENT, MARKER, SECOND_MARKER, STAFF = 61001, 61002, 61003, 61000
@@ -36,15 +37,15 @@ def example_after(heading, language):
 
 
 @pytest.mark.parametrize("lesson", lessons(REPOSITORY))
-def test_the_solution_gets_every_automatic_point_and_the_blank_none(tmp_path, terminal, lesson):
-    for name in ("source", "release", "autograded", "course_assets"):
-        shutil.copytree(REPOSITORY / name, tmp_path / name)
-    shutil.copy(REPOSITORY / "nbgrader_config.py", tmp_path)
-    course, nbgrader = ScratchCourse(tmp_path), functools.partial(terminal.run, tmp_path, "nbgrader")
-    course.configure("c.Grading.allow_unconfined = True")
-    for command in ("generate_assignment", "release_assignment", "fetch_assignment"):
+def test_the_solution_gets_every_automatic_point_and_the_blank_none(course, terminal, lesson):
+    nbgrader = functools.partial(terminal.run, course.root, "nbgrader")
+    if lesson == CARS:
+        # As in a fresh clone, which has a release and no gradebook.
+        (course.root / "gradebook.db").unlink()
+        nbgrader("generate_assignment", lesson)
+    for command in ("release_assignment", "fetch_assignment"):
         nbgrader(command, lesson)
-    notebook = tmp_path / lesson / f"{lesson}.ipynb"
+    notebook = course.root / lesson / f"{lesson}.ipynb"
 
     said = nbgrader("validate", notebook)
     assert "VALIDATION FAILED" in said and "Not started" in said and "Traceback" not in said
@@ -61,10 +62,11 @@ def test_the_solution_gets_every_automatic_point_and_the_blank_none(tmp_path, te
     assert "by_email did not submit through the exchange" in nbgrader("release_feedback", lesson)
     nbgrader("export")
 
-    scores = {row["student_id"]: float(row["score"]) for row in read_csv(tmp_path / "grades.csv")}
+    rows = [row for row in read_csv(course.root / "grades.csv") if row["assignment"] == lesson]
+    scores = {row["student_id"]: float(row["score"]) for row in rows}
     assert scores == {"all_right": FULL, "by_email": FULL, "untouched": 0}
     assert f"{FULL} / 30" in course.feedback("all_right", lesson)
-    assert len(list((tmp_path / "exchange/feature_importance/feedback").glob("*.html"))) == 2
+    assert len(list((course.root / "exchange/feature_importance/feedback").glob("*.html"))) == 2
 
 
 @pytest.fixture
@@ -176,23 +178,17 @@ def test_formgrader_says_why_it_refused_a_time_zone(course, tmp_path):
         assert gradebook.find_assignment(KREMS).duedate is None
 
 
-def test_a_new_term_and_a_dropped_test_as_the_docs_give_them(course):
-    course.submit("last_year", course.solved(twin_choice="twin_choice = 'b'"))
-    assert course.grade(KREMS, "--auto-only")["last_year"]["score"] == "25.0"
-    path = course.root / "source" / KREMS / f"{KREMS}.ipynb"
-    source = json.loads(path.read_text())
-    for cell in source["cells"]:
-        if cell["metadata"].get("nbgrader", {}).get("grade_id") == "test_twin_choice":
-            cell["metadata"]["nbgrader"]["points"] = 0
-    path.write_text(json.dumps(source))
-    row = course.grade(KREMS, "--auto-only")["last_year"]
-    assert (row["score"], row["max_score"]) == ("25.0", "25.0")
+def test_a_dropped_test_and_a_new_term_as_the_docs_give_them(tmp_path):
+    with one_sandbox():
+        lab = Lab.create(tmp_path / "course")
+        lab.hand_in("last_year", choice="choice = 'a'")
+        assert lab.grade(LAB, "--auto-only")["last_year"]["max_score"] == "6.0"
+        lab.set_points("test_choice", 0)
+        row = lab.grade(LAB, "--auto-only")["last_year"]
+        assert (row["score"], row["max_score"]) == ("3.0", "3.0")
 
-    subprocess.run(["sh", "-ec", example_after("Start a new term", "sh")], cwd=course.root, check=True)
-    course.submit("this_year", course.solved())
-    assert (
-        list(course.grade())
-        == ["this_year"]
-        == [row["student_id"] for row in read_csv(course.root / "exports/course.csv")]
-    )
-    assert list(course.root.parent.glob("*/submitted/last_year"))
+        subprocess.run(["sh", "-ec", example_after("Start a new term", "sh")], cwd=lab.root, check=True)
+        lab.hand_in("this_year")
+        assert list(lab.grade(LAB)) == ["this_year"]
+    assert [row["student_id"] for row in read_csv(lab.root / "exports/course.csv")] == ["this_year"]
+    assert list(tmp_path.glob("*/submitted/last_year"))

@@ -109,12 +109,17 @@ class ReleaseToExchangeUsers(ExchangeReleaseFeedback):
 
     def copy_files(self) -> None:
         course, assignment = Course(self.config, self.coursedir), self.coursedir.assignment_id
+        students = load_roll(course, assignment).selected(course, course.submitters(assignment))
+        if not any(course.folder("autograded", assignment, student).is_dir() for student in students):
+            self.fail(
+                f"No feedback was released: none of this work has been graded. Run `ficourse grade {assignment}`."
+            )
         try:
             GenerateFeedback(coursedir=self.coursedir, parent=self).start()
         except NbGraderException as error:
             self.fail(f"No feedback was released. {error}")
         released = 0
-        for student in load_roll(course, assignment).selected(course, course.submitters(assignment)):
+        for student in students:
             submitted = course.folder("submitted", assignment, student)
             pages = sorted(course.folder("feedback", assignment, student).glob("*.html"))
             if not (secret := _read(submitted / SECRET)):
