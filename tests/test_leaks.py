@@ -107,6 +107,13 @@ def test_the_shortest_answers_count_in_a_file_of_little_else_and_in_the_helpers(
     assert "holds a copy of answers/lab.py" in small.ficourse("release", fails=True)
 
 
+@pytest.mark.parametrize("name", ["square.py", "old/tools.py"])
+def test_a_stray_module_is_not_excused_by_an_import_of_its_namesake(small, name):
+    small.author(cells=[new_cell("given", "load", "import tools\nfrom numpy import square"), *usual_cells()])
+    small.write(f"source/lab/{name}", PLAIN)
+    assert f"{name} holds the solution" in small.ficourse("release", fails=True)
+
+
 def test_backups_outputs_and_attachments_are_left_out(small):
     small.configure("c.ClearOutput.enabled = False")
     cells = usual_cells()

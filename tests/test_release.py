@@ -77,7 +77,7 @@ def test_a_copy_runs_without_ficourse_nbgrader_or_dot(released, lesson, tmp_path
     assert not [output for output in outputs if output.output_type == "error" or output.get("name") == "stderr"]
     text = text_of(outputs)
     assert str(folder / "course_assets") in text and "Not yet" not in text and "Before you submit" not in text
-    pictures = [output.data for output in outputs if "image/png" in output.get("data", {})]
+    pictures = [output.data for output in outputs if "image/svg+xml" in output.get("data", {})]
     assert len(pictures) >= 3 and all('<img alt="' in picture["text/html"] for picture in pictures)
     if lesson == CARS:
         assert any("A decision tree that splits on" in picture["text/plain"] for picture in pictures)

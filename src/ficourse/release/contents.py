@@ -49,6 +49,12 @@ def imported_words(code: str) -> set[str]:
     return set(re.findall(r"\w+", " ".join(statements)))
 
 
+def imported_packages(code: str) -> set[str]:
+    """The first name of each module that is imported, relative imports aside."""
+    statements = re.findall(r"(?m)^[ \t]*(?:from (\w+)\S* import|import (.*))", code)
+    return {name for package, listed in statements for name in re.findall(r"(?:^|, *)(\w+)", package or listed)}
+
+
 def python_text(paths: list[Path]) -> str:
     return "".join("\n" + path.read_text(encoding="utf-8", errors="replace") for path in paths if path.suffix == ".py")
 

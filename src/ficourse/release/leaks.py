@@ -19,7 +19,7 @@ from ..course import Course
 from ..engine.model import MB
 from ..errors import CourseError
 from .clearing import cell_label, grade_id, read_notebook
-from .contents import ASSETS, imported_words, is_ignored, python_text
+from .contents import ASSETS, imported_packages, imported_words, is_ignored, python_text
 from .secrets import LONG_SECRET, Markers, Secret, Text, secrets_of
 
 # What is larger is data, and only this much of its start is searched.
@@ -68,7 +68,7 @@ class _Search:
             # Outputs, attachments and metadata.
             rest = [notebook.metadata, *({**cell, "source": ""} for cell in notebook.cells)]
             if found := self._secret_in("\n".join(_strings(rest))):
-                yield _Finding(f"{name} holds {found} in its outputs or metadata: clear them.")
+                yield _Finding(f"{name} holds {found.description} in its outputs or metadata: clear them.")
         for path in self.files:
             if finding := self._in_file(path):
                 yield finding
@@ -102,42 +102,47 @@ class _Search:
                     )
                 if not (found := self._secret_in(text)):
                     continue
-                if name.parts[0] == ASSETS:
-                    return _Finding(f"{member} holds {found}: take it out.")
+                if name.parts[0] == ASSETS or not found.notebook:
+                    return _Finding(f"{member} holds {found.description}: take it out.")
                 if path in self.used:
-                    return _Finding(f"{member}, which the assignment uses, shows students {found}.", is_meant=True)
-                return _Finding(f"{member} holds {found}: move it away or, {IF_MEANT_FILE}.")
+                    return _Finding(
+                        f"{member}, which the assignment uses, shows students {found.description}.", is_meant=True
+                    )
+                return _Finding(f"{member} holds {found.description}: move it away or, {IF_MEANT_FILE}.")
         parts = [*name.parent.parts, name.stem]
         if any(self.secret_name.fullmatch(part) for part in parts) and path not in self.used:
             return _Finding(f"{name} is named like a solution: move it away or, {IF_MEANT_FILE}.")
         return None
 
-    def _secret_in(self, content: str) -> str:
+    def _secret_in(self, content: str) -> Secret | None:
         text = Text(content)
         found = [secret for secret in self.secrets if secret.is_in(text)]
         # Even `x = 4` counts in a file that holds little else.
         is_mostly_secret = 2 * sum(secret.size for secret in found) >= len(text.joined)
-        return next((secret.description for secret in found if secret.is_telling or is_mostly_secret), "")
+        return next((secret for secret in found if secret.is_telling or is_mostly_secret), None)
 
 
-def _used_files(folder: Path, files: list[Path], notebooks_text: str) -> set[Path]:
-    """Those that a notebook names, imports or reads from their folder, directly or through a module."""
+def _used_files(folder: Path, files: list[Path], code: str) -> set[Path]:
+    """Those that the notebooks' code names, imports or reads from their folder, directly or through a module."""
     used: set[Path] = set()
-    code = notebooks_text
-    while code:
-        imported = imported_words(code)
-        quoted = set(re.findall(r"""['"](?:\./)?([^'"/\n]+)(?=['"/])""", code))
-        found = []
-        for path in set(files) - used:
-            if path.suffix == ".py":
-                is_reached = (path.parent.name if path.stem == "__init__" else path.stem) in imported
-            else:
-                is_reached = path.relative_to(folder).parts[0] in quoted
-            if is_reached or (path.name in code and re.search(rf"(?<![\w.-]){re.escape(path.name)}(?!\w)", code)):
-                found.append(path)
+    while True:
+        words = imported_words(code)
+        # A folder in quotes may be read from, or be put on sys.path.
+        starts = imported_packages(code) | set(re.findall(r"""['"](?:\./)?([^'"/\n]+)(?=['"/])""", code))
+        found = [path for path in files if path not in used and _is_used(path.relative_to(folder), code, words, starts)]
         used.update(found)
-        code = python_text(found)
-    return used
+        if not (modules := python_text(found)):
+            return used
+        code += modules
+
+
+def _is_used(name: Path, code: str, imported: set[str], starts: set[str]) -> bool:
+    if name.as_posix() in code and re.search(rf"(?<![\w.-]){re.escape(name.as_posix())}(?!\w)", code):
+        return True
+    if name.suffix != ".py":
+        return name.parts[0] in starts
+    module = name.parent if name.stem == "__init__" else name.with_suffix("")
+    return module.name in imported and module.parts[0] in starts
 
 
 def _is_stray_copy(secret: Secret, notebook: str, cell: Any, is_assignment: bool) -> bool:

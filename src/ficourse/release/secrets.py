@@ -42,6 +42,7 @@ class Secret:
     description: str
     lines: Counter[bytes]
     is_prose: bool = False
+    # Empty for a file of answers/.
     notebook: str = ""
     cell: str = ""
     # All the lines of its cell that students do get.

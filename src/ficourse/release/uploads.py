@@ -18,7 +18,7 @@ from ..course import Course, log
 from ..engine.model import MB
 from ..files import files_below, shown_path
 from .clearing import read_notebook
-from .contents import ASSETS, editable_files, python_text
+from .contents import ASSETS, editable_files, imported_packages, python_text
 from .leaks import refuse_leaks
 from .single_file import add_first_cell, packed, take_first_cell
 
@@ -109,8 +109,7 @@ def _requirements(course: Course, assignment: str, files: list[Path]) -> str:
     cells = [cell for path in course.source_notebooks(assignment) for cell in read_notebook(path).cells]
     code = [re.sub(r"(?s)BEGIN HIDDEN TESTS.*?END HIDDEN TESTS", "", c.source) for c in cells if c.cell_type == "code"]
     code.append(python_text(files))
-    statements = re.findall(r"(?m)^[ \t]*(?:from (\w+)\S* import|import (.*))", "\n".join(code))
-    imported = {name for package, listed in statements for name in re.findall(r"(?:^|, *)(\w+)", package or listed)}
+    imported = imported_packages("\n".join(code))
     shipped = {ASSETS, *(path.stem for path in files), *(path.parent.name for path in files)}
     others = imported - shipped - REQUIREMENTS.keys() - sys.stdlib_module_names
     # This look-up reads every installed package's list of files.
