@@ -26,9 +26,11 @@ def contents(folder):
 @pytest.mark.slow
 @each_lesson
 def test_the_committed_release_is_current(released, lesson):
-    assert contents(REPOSITORY / "release" / lesson) == contents(released.root / "release" / lesson), (
-        "run `make generated`"
-    )
+    expected = contents(released.root / "release" / lesson)
+    if lesson == KREMS:
+        # The checkout may hold a real record in place of the practice one.
+        expected["weather.csv"] = (REPOSITORY / "source" / KREMS / "weather.csv").read_bytes()
+    assert contents(REPOSITORY / "release" / lesson) == expected, "run `make generated`"
 
 
 @pytest.mark.slow
@@ -80,7 +82,7 @@ def test_a_copy_runs_without_ficourse_nbgrader_or_dot(released, lesson, tmp_path
     pictures = [output.data for output in outputs if "image/svg+xml" in output.get("data", {})]
     assert len(pictures) >= 3 and all('<img alt="' in picture["text/html"] for picture in pictures)
     if lesson == CARS:
-        assert any("A decision tree that splits on" in picture["text/plain"] for picture in pictures)
+        assert any("The tree asks about" in picture["text/plain"] for picture in pictures)
     else:
         assert len((folder / "june.csv").read_text().splitlines()) == 31
         assert all((folder / name).stat().st_size for name in ("scores.csv", "scores.png", "june.png"))
