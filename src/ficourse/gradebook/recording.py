@@ -14,6 +14,8 @@ from .marks import Page, held_by_engine, is_unanswered, load_pages, save_slots, 
 from .schemes import Scheme
 
 NO_RESPONSE = "No response."
+# Built once: building a statement costs more than running it.
+_INSERT = {kind: insert(kind.__table__) for kind in (Student, SubmittedAssignment, SubmittedNotebook, Grade, Comment)}
 _UPDATE_COMMENT = update(Comment.__table__).where(Comment.__table__.c.id == bindparam("comment"))
 
 
@@ -43,7 +45,8 @@ class Recorder:
             slot = page.slots[item.notebook, item.key]
             slot.auto_score = _automatic_score(result, item)
             # Marks from before ficourse have no earlier result, and are taken to be for this one.
-            self._follow_change(page, item, earlier or result, result)
+            if earlier:
+                self._follow_change(page, item, earlier, result)
             slots.append((slot, bool(held_by_engine(result, item))))
         save_slots(self.gradebook, slots)
         self._note_blank_answers(page, result)
@@ -88,7 +91,7 @@ class Recorder:
 
     def _insert(self, kind: Any, rows: list[dict[str, str]]) -> None:
         if rows:
-            self.gradebook.db.execute(insert(kind.__table__), rows)
+            self.gradebook.db.execute(_INSERT[kind], rows)
 
 
 def _automatic_score(result: Result, item: Item) -> float | None:

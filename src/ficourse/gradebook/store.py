@@ -1,10 +1,11 @@
 """ficourse's tables beside nbgrader's own in gradebook.db. Each row is one record, under the id of a row of theirs."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
 from nbgrader.api import Assignment, Gradebook, SubmittedAssignment
-from sqlalchemy import JSON, Column, MetaData, Row, String, Table, delete, insert, select
+from sqlalchemy import JSON, Column, Delete, Insert, MetaData, Row, String, Table, bindparam, delete, insert, select
 
 from ..engine.master import master_from_format_1
 from ..engine.model import Master, Result
@@ -41,8 +42,14 @@ class Release:
 
 def put(gradebook: Gradebook, table: Table, key: str, record: Any, digest: str = "") -> None:
     """The caller commits."""
-    gradebook.db.execute(delete(table).filter_by(id=key))
-    gradebook.db.execute(insert(table), {"id": key, "digest": digest, "content": to_stored(record)})
+    remove, add = _statements(table)
+    gradebook.db.execute(remove, {"key": key})
+    gradebook.db.execute(add, {"id": key, "digest": digest, "content": to_stored(record)})
+
+
+@functools.cache
+def _statements(table: Table) -> tuple[Delete, Insert]:
+    return delete(table).where(table.c.id == bindparam("key")), insert(table)
 
 
 def save(gradebook: Gradebook, table: Table, assignment: str, record: Any, digest: str = "") -> None:
