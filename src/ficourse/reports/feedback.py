@@ -32,6 +32,11 @@ class _Part:
     comment_title: str = ""
     comment: str = ""
 
+    @property
+    def is_on_the_page(self) -> bool:
+        """The page leaves out the lesson's own text and code."""
+        return bool(self.is_students or self.outputs or self.question or self.outcome or self.comment)
+
 
 def stamp(standing: Standing) -> str:
     """Changes whenever the page would."""
@@ -67,7 +72,7 @@ def write_feedback(
             headline=headline(standing),
             notes=students_notes(standing),
             outcomes=_outcomes(standing, master),
-            parts=_parts(course, assignment, master, standing),
+            parts=[part for part in _parts(course, assignment, master, standing) if part.is_on_the_page],
             earned=EARNED,
         )
         write_whole(path, opening + page)
@@ -105,7 +110,7 @@ def _parts(course: Course, assignment: str, master: Master, standing: Standing) 
 
 def _shown_outputs(cell: Cell) -> list[dict[str, Any]]:
     outputs = cell.get("outputs", [])
-    if role_of(cell) == "test":
+    if not outputs or role_of(cell) == "test":
         return []
     if role_of(cell) == "given" and RUN_ONCE in cell["metadata"].get("tags", []):
         return [output for output in outputs if _is_figure(output.get("data", {}))]
