@@ -111,7 +111,8 @@ class Holding:
 
     def _missing_packages(self, answer: MasterCell) -> Iterator[Hold]:
         used = {name for step in steps_that_define(answer, self.steps) for name in names.words(step.source)}
-        statements = [statement for step in self.steps if step.is_students for statement in step.statements]
+        importing = [step for step in self.steps if step.is_students and "import" in names.words(step.source)]
+        statements = [statement for step in importing for statement in step.statements]
         for name, target in names.imported(statements):
             package = target.partition(".")[0]
             if name in used and not _is_installed(package):

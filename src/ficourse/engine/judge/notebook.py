@@ -92,7 +92,8 @@ class Judge:
         if self._stop_of(test):
             return False
         if self.judged.passed_visibly(test):
-            return outcome.verdict.has_failed
+            # Values that a test only reads were copied at its place, so no later cell can have changed them.
+            return outcome.verdict.has_failed and (outcome.ran_students_code or outcome.failed_visibly)
         return not outcome.failed_visibly
 
     def _tests(self, runner: Runner) -> Iterator[tuple[MasterCell, TestNamespace]]:

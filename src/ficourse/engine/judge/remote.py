@@ -30,9 +30,11 @@ class Bridge:
         self.callbacks: list[Callable[..., Any]] = []
         # Whether the test met something that is not plain data, which it can do little with.
         self.met_an_object = False
+        self.ran_students_code = False
         self._last_call: tuple[Any, ...] | None = None
 
     def operate(self, operation: str, /, *arguments: Any, **keywords: Any) -> Any:
+        self.ran_students_code |= operation != "fetch"
         reply = self.runner.exchange(("operate", operation, self._pickle((arguments, keywords))), self._call_back)
         inputs = [*arguments, *keywords.values()]
         for index, state in reply.get("changed", []):

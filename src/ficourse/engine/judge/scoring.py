@@ -22,6 +22,7 @@ class Outcome:
     # For the instructor alone, when an assignment is generated: this may hold hidden values.
     error: str = ""
     met_an_object: bool = False
+    ran_students_code: bool = False
 
 
 def run_trusted(test: MasterCell, namespace: TestNamespace) -> Outcome:
@@ -35,6 +36,7 @@ def run_trusted(test: MasterCell, namespace: TestNamespace) -> Outcome:
     if outcome.verdict.has_failed:
         outcome.verdict.failing_call = bridge.last_call()
     outcome.met_an_object = bridge.met_an_object
+    outcome.ran_students_code = bridge.ran_students_code
     return outcome
 
 
