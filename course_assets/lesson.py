@@ -77,9 +77,7 @@ class Lesson:
         used = global_names(frame.f_code)
         missing = [name for name in self.given if name in used.read - used.bound and name not in namespace]
         if is_grading():
-            # Every check above has just run, and a failing answer may be an endless loop.
-            passed = [self._was_checked(each, namespace) and self._has_passed(each) for each in exercises]
-            return all(passed) and not missing
+            return all(self._passes_when_graded(exercise, namespace) for exercise in exercises) and not missing
         with _stopping_plainly():
             statuses = {exercise.title: self._status(exercise, namespace, explain=False) for exercise in exercises}
         waiting = [title for title, status in statuses.items() if status not in PASSING]
@@ -142,9 +140,15 @@ class Lesson:
             return False
         return self._checked[exercise.name][0] is namespace.get(exercise.defines[-1])
 
-    def _has_passed(self, exercise: Exercise) -> bool:
-        failure = self._checked[exercise.name][1]
-        return failure is None or self._share(exercise, failure) > 0
+    def _passes_when_graded(self, exercise: Exercise, namespace: Namespace) -> bool:
+        """The check above has usually just run. If it never came back, the answer may be an endless loop."""
+        if self._was_checked(exercise, namespace):
+            failure = self._checked[exercise.name][1]
+            return failure is None or self._share(exercise, failure) > 0
+        was_started = any(f'check("{exercise.name}")' in source for source in namespace["In"])
+        if not kernel.is_live(namespace) or (was_started and exercise.name not in self._checked):
+            return False
+        return self._status(exercise, namespace, explain=False) in PASSING
 
     def _failure(self, exercise: Exercise, namespace: Namespace, explain: bool) -> CheckFailed | None:
         if exercise.builds_on:

@@ -47,6 +47,9 @@ def honest(solved, answers):
         "default_from_a_figure_cell": solved(
             tree_importances=answers["tree_importances"].replace("(tree):", "(tree, unused=splits):", 1)
         ),
+        "prints_a_name_and_moved_its_check": moved_to_the_end(
+            with_line("held_out_importance", "print(len(comparison))"), "test_importance_table"
+        ),
         "draft_above_and_timed": above(solved(gini=f"%%time\n{RIGHT}"), "gini", WRONG),
         "draft_above_and_leftover_blank": above(
             solved(gini=RIGHT.replace(":\n", ":\n    shares = ...\n    shares = 1\n")), "gini", WRONG

@@ -1,6 +1,5 @@
 """`ficourse release` and nbgrader's own commands, on assignments and folders of every kind."""
 
-import json
 import logging
 import random
 import shutil
@@ -9,7 +8,6 @@ import zipfile
 
 import pytest
 from nbgrader.apps.api import NbGraderAPI
-from nbgrader.exchange import default
 from traitlets.config.loader import KVArgParseConfigLoader
 
 from ficourse.course import Course
@@ -210,7 +208,9 @@ def settings_from(*arguments):
 
 
 def test_settings_from_the_command_line_get_their_types():
-    limits, settings = settings_from("--Grading.allow_unconfined=False", "--Grading.cell_seconds=60", "--Grading.jobs=3")
+    limits, settings = settings_from(
+        "--Grading.allow_unconfined=False", "--Grading.cell_seconds=60", "--Grading.jobs=3"
+    )
     assert (settings.allow_unconfined, limits.cell_seconds, settings.jobs) == (False, 60, 3)
     assert settings_from("--Grading.allow_unconfined=True")[1].allow_unconfined is True
 

@@ -16,6 +16,8 @@ from typing import Any
 from .errors import CourseError
 
 MAX_TABLE_MB = 50
+# At the start of a sheet, it lets Excel know that the text is UTF-8.
+BYTE_ORDER_MARK = "\ufeff"
 
 
 @contextlib.contextmanager
@@ -108,7 +110,7 @@ def plain(title: str) -> str:
 
 def parse_table(text: str, find_header: Callable[[list[list[str]]], int | None]) -> Table | None:
     """The table under the first separator for which `find_header(rows)` gives a row number."""
-    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    mark = BYTE_ORDER_MARK if text.startswith(BYTE_ORDER_MARK) else ""
     text = text.removeprefix(mark)
     for delimiter in ",;\t|":
         try:

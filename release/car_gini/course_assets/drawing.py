@@ -1,23 +1,26 @@
-"""Figures with alt text, on a white ground that reads in light and dark themes alike."""
+"""The two kinds of chart that the lessons use: sorted horizontal bars, and lines. A title states the finding."""
 
-import base64
-import html
-import io
+import itertools
+import math
 import os
-from collections.abc import Callable
+import textwrap
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from IPython.display import display
-from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from .picture import WIDTH, Box, Line, Picture, Text
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREEN, SKY = "#0072B2", "#E69F00", "#009E73", "#56B4E9"
+BLUE, ORANGE, GREEN, PURPLE, SKY, RED = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"
+PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED)
+GREY, FAINT = "#555555", "#e2e2e2"
+MARGIN = 12
+LETTER_WIDTH = 7.4
+LETTERS_IN_A_TITLE_LINE = 56
 
 
 def is_grading() -> bool:
@@ -25,100 +28,149 @@ def is_grading() -> bool:
 
 
 @dataclass
-class Picture:
-    figure: Figure
-    alt: str
+class Scale:
+    """Turns values from `low` to `high` into places from `start` to `end`."""
 
-    def save(self, path: str | Path) -> None:
-        self.figure.savefig(path, dpi=200, facecolor="white")
+    low: float
+    high: float
+    start: float
+    end: float
 
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        buffer = io.BytesIO()
-        self.figure.savefig(buffer, format="png", dpi=96, facecolor="white", pil_kwargs={"compress_level": 2})
-        return with_alt_text("image/png", buffer.getvalue(), self.alt)
+    def __call__(self, value: Any) -> Any:
+        return self.start + (value - self.low) / ((self.high - self.low) or 1) * (self.end - self.start)
 
-
-def with_alt_text(kind: str, image: bytes, alt: str) -> dict[str, str]:
-    """The image in each form that a viewer may want. JupyterLab gives a bare image no alt text."""
-    data = base64.b64encode(image).decode()
-    tag = f'<img alt="{html.escape(alt)}" style="max-width:100%" src="data:{kind};base64,{data}">'
-    return {"text/html": tag, kind: data, "text/plain": alt}
+    def ticks(self) -> list[float]:
+        ticks = np.round(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(self.low, self.high), 10)
+        return [tick for tick in ticks if self.low <= tick <= self.high]
 
 
-def canvas(title: str, height: float = 3.4, left: float = 0.1) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(7.6, height))
-    return figure, panel(figure, title, left, 0.97 - left)
+def titled(title: str, subtitle: str = "") -> Picture:
+    """A picture that holds only its heading so far."""
+    picture = Picture(". ".join(filter(None, [title, subtitle])) + ".", height=MARGIN)
+    for line in _even_lines(title):
+        picture.add(Text(MARGIN, picture.add_row(22), line, size=18, weight="bold"))
+    for line in textwrap.wrap(subtitle, 76):
+        picture.add(Text(MARGIN, picture.add_row(20), line, size=14, colour=GREY))
+    picture.add_row(4)
+    return picture
 
 
-def panel(figure: Figure, title: str, left: float, width: float) -> Axes:
-    """Everything has a fixed place, because automatic layout takes as long as the drawing."""
-    height, top = figure.get_figheight(), 0.4 + 0.2 * title.count("\n")
-    axes = figure.add_axes((left, 0.55 / height, width, 1 - (0.55 + top) / height))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.set_title(title, loc="left", y=1.0, fontsize=12)
-    axes.xaxis.set_label_coords(0.5, -0.3 / (height - 0.55 - top))
-    axes.yaxis.set_label_coords(-0.06, 0.5)
-    axes.locator_params(nbins=6)
-    return axes
+def _even_lines(title: str) -> list[str]:
+    """So that no word is left alone on the last line."""
+    count = math.ceil(len(title) / LETTERS_IN_A_TITLE_LINE)
+    return textwrap.wrap(title, min(len(title) // count + 8, LETTERS_IN_A_TITLE_LINE))
 
 
-def bars(table: pd.DataFrame | pd.Series, title: str, metric: str) -> Picture:
+def add_legend(picture: Picture, colours: Mapping[str, str], dashed: str = "") -> None:
+    """For a line chart, `dashed` names the dashed line."""
+    x, y = float(MARGIN), picture.add_row(22)
+    for name, colour in colours.items():
+        width = 44 + LETTER_WIDTH * len(name)
+        if x > MARGIN and x + width > WIDTH:
+            x, y = MARGIN, picture.add_row(20)
+        picture.add(Line([x, x + 18], [y, y], colour, width=3 if dashed else 10, dashed=name == dashed))
+        picture.add(Text(x + 24, y, name))
+        x += width
+
+
+def add_x_axis(picture: Picture, labels: Mapping[float, str], name: str) -> None:
+    """`labels` maps a place to the words below it."""
+    y = picture.add_row(24)
+    picture.add(*(Text(x, y, words, "center", size=14, colour=GREY) for x, words in labels.items()))
+    picture.add(Text(WIDTH - MARGIN, picture.add_row(18), name, "right"))
+    picture.add_row(MARGIN)
+
+
+def bars(
+    table: pd.DataFrame | pd.Series,
+    title: str,
+    metric: str,
+    subtitle: str = "",
+    *,
+    decimals: int | None = 2,
+    whiskers: pd.DataFrame | None = None,
+    set_apart: Collection[str] = (),
+    colours: Iterable[str] = PALETTE,
+    reach: float = 0,
+) -> Picture:
+    """A row for each row of the table, in its order, and a colour for each column.
+
+    `decimals` is for the number beside each bar; None leaves the numbers out. `whiskers` has a half length for each
+    bar. The rows named in `set_apart` are red and bold. The axis goes at least as far as `reach`.
+    """
     table = pd.DataFrame(table)
-    rows, columns = table.shape
-    longest = max(len(str(label)) for label in table.index)
-    figure, axes = canvas(title, 1.2 + rows * (0.1 + 0.1 * columns), left=0.04 + 0.0105 * longest)
-    return Picture(figure, f"Bar chart: {title}. {draw_bars(axes, table, metric)}")
+    names = [str(name) for name in table.index]
+    values = np.nan_to_num(table.to_numpy(dtype=float))
+    spreads = np.zeros_like(values) if whiskers is None else whiskers.to_numpy(dtype=float)
+    series_colours = list(itertools.islice(itertools.cycle(colours), table.shape[1]))
+    is_grouped = table.shape[1] > 1
+
+    picture = titled(title, subtitle)
+    if is_grouped:
+        add_legend(picture, dict(zip(map(str, table.columns), series_colours, strict=True)))
+    picture.add_row(6)
+
+    names_end = min(MARGIN + LETTER_WIDTH * max(map(len, names)), WIDTH / 2)
+    low, high = min(0, (values - spreads).min()), max(reach, (values + spreads).max())
+    scale = Scale(low, high, names_end + 10, WIDTH - (24 if decimals is None else 60))
+    # Few bars are drawn thicker. A number beside a bar needs more room than the bar.
+    thickness = float(np.clip(210 / values.size, 9 if decimals is None else 13, 34))
+    row_height = thickness * table.shape[1] + 7
+    top, bottom = picture.height, picture.height + row_height * len(names)
+    ticks = scale.ticks()
+    picture.add(*(Line([scale(tick)] * 2, [top, bottom], FAINT) for tick in ticks))
+
+    for name, row_values, row_spreads in zip(names, values, spreads, strict=True):
+        middle = picture.add_row(row_height)
+        picture.add(Text(names_end, middle, name, "right", weight="bold" if name in set_apart else "normal"))
+        y = middle - thickness * (table.shape[1] - 1) / 2
+        for value, spread, colour in zip(row_values, row_spreads, series_colours, strict=True):
+            left, right = sorted([scale(0), scale(value)])
+            picture.add(Box(left, y - thickness / 2, right - left, thickness - 1, RED if name in set_apart else colour))
+            if spread:
+                picture.add(Line([scale(value - spread), scale(value + spread)], [y - 0.5, y - 0.5], width=1.2))
+            if decimals is not None:
+                picture.add(Text(right + 5, y, _number(value, f".{decimals}f"), size=13 if is_grouped else 14))
+            y += thickness
+
+    picture.add(Line([scale(0)] * 2, [top, bottom]))
+    add_x_axis(picture, {scale(tick): _number(tick, "g") for tick in ticks}, metric)
+    first_rows = [f"{name} {value:.3g}" for name, value in zip(names[:3], values[:3, 0], strict=True)]
+    picture.alt = f"Bar chart. {picture.alt} Axis: {metric}. From the top: {'; '.join(first_rows)}."
+    return picture
 
 
-def draw_bars(axes: Axes, table: pd.DataFrame, metric: str, spread: Any = None) -> str:
-    """Horizontal bars, sorted by the first column, with a colour and hatch per column. Returns them in words."""
-    rows, columns = table.shape
-    order = np.argsort(table.iloc[:, 0].to_numpy(), kind="stable")
-    # One artist for all the bars, and plain text for their names: barh and ticks are much slower.
-    for index, (label, values) in enumerate(table.items()):
-        tops, thickness = np.arange(rows) + 0.4 - 0.8 * index / columns, 0.8 / columns
-        corners = [
-            [(0, top), (length, top), (length, top - thickness), (0, top - thickness)]
-            for top, length in zip(tops, values.to_numpy()[order], strict=True)
-        ]
-        colour, hatch = (BLUE if spread is None else SKY, ORANGE, GREEN)[index], (None, "///", "..")[index]
-        axes.add_collection(
-            PolyCollection(corners, label=label, facecolor=colour, hatch=hatch, edgecolor="white", linewidth=0)
-        )
-    if spread is not None:
-        means, whiskers = table.iloc[:, 0].to_numpy()[order], np.asarray(spread)[order]
-        axes.hlines(range(rows), means - whiskers, means + whiskers, color="black")
-    for row, name in enumerate(table.index[order]):
-        axes.text(-0.015, row, name, ha="right", va="center_baseline", transform=axes.get_yaxis_transform())
-    axes.yaxis.set_visible(False)
-    axes.spines["left"].set_visible(False)
-    axes.autoscale_view()
-    axes.set(xlabel=metric, ylim=(-0.6, rows - 0.4))
-    axes.axvline(0, color="black", linewidth=0.8)
-    if columns > 1:
-        axes.legend(loc="lower right", frameon=False)
-    return f"Axis: {metric}. Largest first: {', '.join(map(str, table.index[order[::-1][:3]]))}."
+def lines(
+    xs: Sequence[float] | np.ndarray,
+    solid: pd.Series,
+    dashed: pd.Series,
+    title: str,
+    subtitle: str,
+    x_name: str,
+    x_labels: Mapping[float, str],
+) -> Picture:
+    """Two named lines. The subtitle says what their height means."""
+    picture = titled(title, subtitle)
+    add_legend(picture, {str(solid.name): BLUE, str(dashed.name): ORANGE}, dashed=str(dashed.name))
+    picture.add_row(12)
+    top = picture.height
+    picture.add_row(210)
+    heights = np.array([solid, dashed], dtype=float)
+    across = Scale(min(xs), max(xs), 50, WIDTH - 30)
+    up = Scale(heights.min(), heights.max(), picture.height, top)
+    for tick in up.ticks():
+        picture.add(Line([across.start, across.end], [up(tick)] * 2, FAINT))
+        picture.add(Text(across.start - 8, up(tick), _number(tick, "g"), "right", size=14, colour=GREY))
+    places = across(np.asarray(xs)).tolist()
+    picture.add(Line(places, up(heights[0]).tolist(), BLUE, width=2.5))
+    picture.add(Line(places, up(heights[1]).tolist(), ORANGE, width=2.5, dashed=True))
+    picture.add_row(4)
+    add_x_axis(picture, {across(x): words for x, words in x_labels.items()}, x_name)
+    picture.alt = f"Line chart. {picture.alt} Solid: {solid.name}. Dashed: {dashed.name}."
+    return picture
 
 
-def explore(view: Callable[..., Picture], **controls: Any) -> None:
-    """Show `view` under ipywidgets controls. A tuple gives a slider, a list a menu, a bool a checkbox."""
-    if is_grading():
-        return
-    import ipywidgets
-
-    widgets = ipywidgets.interactive(view, **controls).kwargs_widgets
-    image = ipywidgets.HTML()
-
-    def redraw(_: Any = None) -> None:
-        image.value = view(*(widget.value for widget in widgets))._repr_mimebundle_()["text/html"]
-
-    for widget in widgets:
-        # `interactive` only builds the controls; its own output area would flicker on each redraw.
-        widget.unobserve_all("value")
-        widget.observe(redraw, "value")
-        widget.description = widget.description.replace("_", " ")
-        widget.style.description_width = "12em"
-        widget.layout.width = "32em"
-        widget.continuous_update = False
-    redraw()
-    display(ipywidgets.VBox([*widgets, image]))
+def _number(value: float, form: str) -> str:
+    """With a true minus sign, and none before a zero."""
+    text = format(abs(value), form)
+    return f"−{text}" if value < 0 and float(text) else text

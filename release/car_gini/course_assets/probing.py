@@ -1,95 +1,138 @@
-"""Try an answer on small inputs and put what it returns into a form that can be compared."""
+"""Call an answer, and put what it returns into a form that can be compared."""
 
-import copy
-import traceback
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+import dataclasses
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from numbers import Number
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from .kernel import Namespace, error_text
 from .verdicts import Mistake
 
-Namespace = Mapping[str, Any]
+# The named parts of a result.
 Parts = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One small input, and the named parts of the result as numbers or text in plain lists."""
-
-    inputs: dict[str, Any]
-    parts: Parts
-
-
-Probe = Callable[[Namespace], list[Trial]]
+# An endless generator is cut off here.
+MOST_ITEMS = 100_000
+DEEPEST_NESTING = 4
+BLOCKED = "blocked in this exercise"
 
 
 def answer(namespace: Namespace, name: str) -> Any:
     try:
-        value = namespace[name]
+        return namespace[name]
     except KeyError:
         raise Mistake("not_defined", f"Missing: {name}") from None
-    if _is_blank(value):
-        raise Mistake("not_started")
-    return value
 
 
 def call(function: Callable[..., Any], *arguments: Any) -> Any:
     try:
         result = function(*arguments)
-    except Exception as error:
-        if isinstance(error, NotImplementedError) or "ellipsis" in str(error).lower():
-            raise Mistake("not_started") from None
-        raise Mistake("raised", _students_line(error)) from error
+        if isinstance(result, Iterator):
+            result = list(itertools.islice(result, MOST_ITEMS))
+    except PermissionError as error:
+        # A sealed object refuses what the exercise forbids, and says why.
+        raise Mistake("ready_made" if BLOCKED in str(error) else "raised", error_text(error)) from error
+    except (Exception, SystemExit) as error:
+        raise Mistake("raised", error_text(error)) from error
     if result is None:
         raise Mistake("no_return")
-    if _is_blank(result):
-        raise Mistake("not_started")
     return result
 
 
-def calls(name: str, read: Callable[[Any], Parts], *cases: dict[str, Any]) -> Probe:
-    """The usual probe: call the function `name` on a copy of each case, and `read` its result."""
-
-    def probe(namespace: Namespace) -> list[Trial]:
-        function = answer(namespace, name)
-        return [Trial(case, read(call(function, *copy.deepcopy(case).values()))) for case in cases]
-
-    return probe
-
-
-def numbers(value: Any) -> Any:
-    """Lists, tuples, arrays, Series and tables all count as the numbers that they hold."""
+def holds(judge: Callable[..., None], *arguments: Any, **keywords: Any) -> bool:
+    """Whether `judge` finds no mistake."""
     try:
-        return np.asarray(list(value) if isinstance(value, Iterator) else value, dtype=float).tolist()
+        judge(*arguments, **keywords)
+    except Mistake:
+        return False
+    return True
+
+
+def as_array(value: Any) -> np.ndarray:
+    """The numbers that a result holds, be it a list, an array, a table, a `map` or a generator."""
+    return np.asarray(_listed(value, DEEPEST_NESTING), dtype=float)
+
+
+def _listed(value: Any, depth: int) -> Any:
+    if depth == 0 or isinstance(value, (np.ndarray, pd.DataFrame, pd.Series, Number, str, Mapping, Set)):
+        return value
+    if not isinstance(value, Iterable):
+        return value
+    return [_listed(item, depth - 1) for item in itertools.islice(value, MOST_ITEMS)]
+
+
+def numbers(value: Any) -> np.ndarray:
+    """`as_array`, with a message for the student if there are no numbers."""
+    try:
+        return as_array(value)
     except (TypeError, ValueError):
         raise Mistake("wrong_shape", f"Expected numbers, got:\n{value!r:.300}") from None
 
 
 def unpack(result: Any, *names: str) -> Parts:
-    if not isinstance(result, (tuple, list, np.ndarray)) or np.isscalar(result) or len(result) != len(names):
+    is_sequence = isinstance(result, (tuple, list)) or (isinstance(result, np.ndarray) and result.ndim > 0)
+    if not is_sequence or len(result) != len(names):
         raise Mistake("wrong_shape", f"Return {len(names)} things, in this order: {', '.join(names)}.")
     return dict(zip(names, result, strict=True))
+
+
+def whole_result(result: Any) -> Parts:
+    """How a result is read unless its exercise has a way of its own."""
+    return {"result": plain(result)}
+
+
+def plain(value: Any, depth: int = DEEPEST_NESTING) -> Any:
+    """Numbers as an array of floats; anything else as text, lists and dicts."""
+    if value is None or isinstance(value, (str, Set)) or depth == 0:
+        return value
+    if dataclasses.is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, Mapping):
+        return {key: plain(item, depth - 1) for key, item in value.items()}
+    items = _listed(value, depth)
+    if not _holds_text(items):
+        try:
+            return np.array(items, dtype=float)
+        except (TypeError, ValueError):
+            pass
+    if isinstance(items, (pd.DataFrame, pd.Series, np.ndarray)):
+        items = np.asarray(items).tolist()
+    if isinstance(items, list):
+        return [plain(item, depth - 1) for item in items]
+    return items
+
+
+def _holds_text(value: Any) -> bool:
+    """NumPy would read the text "2" as a number."""
+    if isinstance(value, (pd.DataFrame, pd.Series, np.ndarray)):
+        array = np.asarray(value)
+        return array.dtype.kind in "OUS" and _holds_text(array.ravel().tolist())
+    if isinstance(value, list):
+        return any(_holds_text(item) for item in value)
+    return isinstance(value, str)
+
+
+def agree(result: Any, expected: Any) -> bool:
+    """Whether two plain values are the same, to six digits."""
+    if isinstance(expected, dict):
+        same_keys = isinstance(result, dict) and result.keys() == expected.keys()
+        return same_keys and all(agree(result[key], expected[key]) for key in expected)
+    if isinstance(expected, list):
+        return isinstance(result, list) and len(result) == len(expected) and all(map(agree, result, expected))
+    if isinstance(expected, np.ndarray):
+        return isinstance(result, np.ndarray) and close(result, expected)
+    if isinstance(expected, float):
+        return isinstance(result, float) and close(result, expected)
+    return isinstance(result, type(expected)) and bool(result == expected)
 
 
 def close(result: Any, expected: Any, tolerance: float = 1e-6) -> bool:
     """Whether `result` has the shape and the values of `expected`. Unlike NumPy, it never broadcasts."""
     try:
-        got, wanted = np.asarray(result, dtype=float), np.asarray(expected, dtype=float)
+        got, wanted = as_array(result), as_array(expected)
     except (TypeError, ValueError):
         return bool(np.array_equal(np.asarray(result, dtype=object), np.asarray(expected, dtype=object)))
-    return got.shape == wanted.shape and bool(np.allclose(got, wanted, 1e-6, tolerance, equal_nan=True))
-
-
-def _is_blank(value: Any) -> bool:
-    is_flat = isinstance(value, (tuple, list)) or (isinstance(value, np.ndarray) and value.ndim == 1)
-    return value is ... or (is_flat and any(item is ... for item in value))
-
-
-def _students_line(error: Exception) -> str:
-    """The error, under the lines of the notebook's cells that led to it."""
-    frames = zip(traceback.walk_tb(error.__traceback__), traceback.extract_tb(error.__traceback__), strict=True)
-    own = [line for (frame, _), line in frames if frame.f_globals.get("__name__") == "__main__"]
-    places = [f"Line {line.lineno} of the cell with {line.name}:\n    {line.line}\n" for line in own[:3]]
-    return f"{''.join(places)}{type(error).__name__}: {error}"
+    return got.shape == wanted.shape and bool(np.isclose(got, wanted, 1e-6, tolerance, equal_nan=True).all())

@@ -1,73 +1,135 @@
-"""An exercise, and how a result is matched with the right one and with known mistakes."""
+"""An exercise as students get it, and whether an answer to it is right. Only results count here."""
 
+import copy
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from .probing import Namespace, Parts, Probe, Trial, answer, close
+from .kernel import Namespace, error_text
+from .probing import Parts, agree, answer, call, close, whole_result
+from .storing import restored
 from .verdicts import Mistake
 
+Sample = dict[str, Any]
 
-@dataclass(frozen=True)
+
+@dataclass
 class Exercise:
+    """A release derives all of this from the notebook and the instructor's block."""
+
     name: str
     title: str
-    probe: Probe
-    hints: tuple[str, ...]
-    mistakes: dict[str, str] = field(default_factory=dict)
+    points: float
+    # The answer cell as it is handed out, and the function or the variables that it defines.
+    scaffold: str
+    defines: list[str]
+    hints: list[str]
+    # By the key of a mistake: what to say, and the share of the points that it still earns.
+    sentences: dict[str, str]
+    part_credit: dict[str, float] = field(default_factory=dict)
     # The name of a check that must pass first, where one answer has two checks.
     builds_on: str = ""
     # Concept questions are marked after submission; otherwise four tries would answer them.
     marked_later: bool = False
-    # A variable that the answer cell defines, if it has none of the exercise's name.
-    variable: str = ""
 
+    # For an answer that is variables: takes the namespace, and raises a Mistake unless they are right.
+    judge: Callable[[Namespace], None] | None = None
 
-def concept_question(name: str, title: str, hint: str) -> Exercise:
-    def probe(namespace: Namespace) -> list[Trial]:
-        if letter(answer(namespace, name)) not in ("a", "b", "c", "d"):
+    # For an answer that is a function.
+    samples: list[Sample] = field(default_factory=list)
+    read: Callable[[Any], Parts] = whole_result
+    # The arguments that it must leave as they were.
+    keeps: list[str] = field(default_factory=list)
+    # Where other results are right too: takes the function, and raises a Mistake unless it is right.
+    accepts: Callable[[Any], None] | None = None
+    expected: list[Parts] = field(default_factory=list)
+
+    # What is needed only for a wrong answer stays as stored until then.
+    stored_mistakes: Any = field(default_factory=list)
+    stored_steps: Any = field(default_factory=list)
+
+    @property
+    def is_function(self) -> bool:
+        return bool(self.samples)
+
+    @functools.cached_property
+    def known_mistakes(self) -> list[dict[str, Any]]:
+        """Each has its `key`, the `blanks` that it is made in, and its `results` or its first wrong `value`."""
+        return restored(self.stored_mistakes)
+
+    @functools.cached_property
+    def steps(self) -> list[dict[str, list[Any]]]:
+        """For each sample and blank, the solution's value each time that it got there."""
+        return restored(self.stored_steps)
+
+    def verify(self, namespace: Namespace) -> None:
+        """Raise a Mistake unless the answer is right."""
+        try:
+            if self.marked_later:
+                self._verify_letter(answer(namespace, self.name))
+            elif self.judge:
+                self.judge(namespace)
+            else:
+                self._verify_function(answer(namespace, self.defines[0]))
+        except Mistake as mistake:
+            raise self._recognised(mistake) from mistake.__cause__
+
+    def _verify_letter(self, choice: Any) -> None:
+        if choice is ...:
+            raise Mistake("not_started")
+        if letter(choice) not in ("a", "b", "c", "d"):
             raise Mistake("not_a_letter")
-        return []
 
-    mistakes = {"not_a_letter": 'Answer with one letter in quotes: "a", "b", "c" or "d".'}
-    return Exercise(name, title, probe, (hint,), mistakes, marked_later=True)
+    def _verify_function(self, function: Any) -> None:
+        if not callable(function):
+            raise Mistake("not_a_function")
+        tried = [copy.deepcopy(sample) for sample in self.samples]
+        results = [self.result_on(function, *pair) for pair in zip(self.samples, tried, strict=True)]
+        if agree(results, self.expected):
+            return
+        if self.accepts:
+            try:
+                return self.accepts(function)
+            except Mistake as mistake:
+                mistake.results = results
+                raise
+        if _generator_is_unused(self.samples[0], tried[0]):
+            raise Mistake("own_generator")
+        raise Mistake("unknown", results=results)
+
+    def result_on(self, function: Any, sample: Sample, arguments: Sample) -> Parts:
+        """Call the answer with `arguments`, a fresh copy of `sample`."""
+        result = call(function, *arguments.values())
+        for name in self.keeps:
+            if not close(arguments[name], sample[name]):
+                raise Mistake("input_modified")
+        try:
+            return self.read(result)
+        except Mistake:
+            raise
+        except Exception as error:
+            raise Mistake("wrong_shape", f"It could not be read. {error_text(error)}") from None
+
+    def _recognised(self, mistake: Mistake) -> Mistake:
+        """The known mistake that gives these results, if only one does."""
+        if mistake.results is None:
+            return mistake
+        matches = [known for known in self.known_mistakes if agree(mistake.results, known.get("results"))]
+        if len({known["key"] for known in matches}) != 1:
+            return mistake
+        named = Mistake(matches[0]["key"], results=mistake.results)
+        named.blanks = {blank for known in matches for blank in known["blanks"]}
+        return named
+
+
+def _generator_is_unused(sample: Sample, used: Sample) -> bool:
+    generators = [name for name, value in sample.items() if isinstance(value, np.random.Generator)]
+    return any(sample[name].bit_generator.state == used[name].bit_generator.state for name in generators)
 
 
 def letter(choice: Any) -> str:
     """The letter b may be typed as "B", " b" or "(b)"."""
     return choice.strip(" ().").lower() if isinstance(choice, str) else ""
-
-
-def judge(trials: list[Trial], known: dict[str, list[Parts]]) -> None:
-    """Raise the Mistake behind `trials`, given the known outputs of the right and the wrong answers."""
-    if not trials:
-        return
-    # "wraps_round 2" is a second way to make the mistake "wraps_round".
-    matches = {key.split()[0] for key, outputs in known.items() if _first_difference(trials, outputs) is None}
-    if "right" in matches:
-        return
-    if len(matches) == 1:
-        raise Mistake(matches.pop())
-    # A value worked out by hand has no stored output: to show it would be to give it away.
-    difference = _first_difference(trials, known["right"]) if "right" in known else None
-    if difference is None:
-        raise Mistake("unknown")
-    trial, part, expected = difference
-    got = trial.parts[part]
-    shown = {f"Your {part}": np.array(got), f"Expected {part}": np.array(expected)}
-    shown |= {f"Given {name}": value for name, value in trial.inputs.items()}
-    with np.printoptions(precision=6, suppress=True, linewidth=110), pd.option_context("display.max_rows", 8):
-        details = "\n".join(f"{label}:\n{value}" for label, value in shown.items())
-    if np.shape(got) != np.shape(expected):
-        raise Mistake("wrong_shape", f"Shape {np.shape(got)}, expected {np.shape(expected)}.\n{details}")
-    raise Mistake("unknown", details)
-
-
-def _first_difference(trials: list[Trial], outputs: list[Parts]) -> tuple[Trial, str, Any] | None:
-    for trial, parts in zip(trials, outputs, strict=True):
-        for part, expected in parts.items():
-            if not close(trial.parts[part], expected):
-                return trial, part, expected
-    return None

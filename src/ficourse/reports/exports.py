@@ -8,7 +8,7 @@ from typing import Any
 
 from ..course import Course
 from ..engine.model import MISSING, Master
-from ..files import csv_text, parse_number, parse_table, plain, read_text, write_whole
+from ..files import BYTE_ORDER_MARK, csv_text, parse_number, parse_table, plain, read_text, write_whole
 from ..gradebook.items import Item, items_of
 from ..gradebook.lateness import unmatched_extensions
 from ..gradebook.people import People, Person
@@ -17,9 +17,6 @@ from ..lms.importing import some_of
 from ..lms.roll import Roll
 from ..records import from_stored, to_stored
 from .uploads import write_uploads
-
-# The mark lets Excel know that the names are UTF-8.
-BYTE_ORDER_MARK = "\ufeff"
 
 
 @dataclass

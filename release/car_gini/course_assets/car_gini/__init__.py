@@ -1,12 +1,16 @@
 """Helpers for the lesson on Gini importance, random forests and extra trees."""
 
-from pathlib import Path
-
+from .. import forests
 from ..lesson import Lesson
-from .cars import column_groups, load_encoded, node_table, sealed
-from .exercises import EXERCISES
+from ..plain_errors import shorten_errors
+from ..probing import as_array
+from . import cars, explorers, figures
+from .trees import sealed
 
-lesson = Lesson(Path(__file__).parent, EXERCISES)
+shorten_errors(cars, explorers, figures, forests)
+column_groups, load_encoded, node_table = cars.column_groups, cars.load_encoded, cars.node_table
+
+lesson = Lesson("car_gini")
 check, hint, solved, progress = lesson.check, lesson.hint, lesson.solved, lesson.progress
 
-__all__ = ["check", "column_groups", "hint", "load_encoded", "node_table", "progress", "sealed", "solved"]
+__all__ = ["as_array", "check", "column_groups", "hint", "load_encoded", "node_table", "progress", "sealed", "solved"]

@@ -1,8 +1,6 @@
-"""The encoded car table, and two ways to look at a fitted tree."""
+"""The encoded car table, its attributes' columns, and a fitted tree as a table."""
 
 from collections.abc import Iterable
-from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,35 +36,3 @@ def node_table(tree: DecisionTreeClassifier, columns: Iterable[str]) -> pd.DataF
             "right child": [str(child) if child >= 0 else "" for child in nodes.children_right],
         }
     ).rename_axis("node")
-
-
-def _refuse(*_: Any, **__: Any) -> Any:
-    raise PermissionError("scikit-learn's own importances are blocked in this exercise")
-
-
-class SealedTree(DecisionTreeClassifier):
-    feature_importances_ = property(_refuse)
-
-    def __getattr__(self, name: str) -> Any:
-        advice = f"; did you mean tree.tree_.{name}?" if hasattr(vars(self).get("tree_"), name) else ""
-        raise AttributeError(f"a tree has no attribute {name!r}{advice}")
-
-    def __str__(self) -> str:
-        names = [
-            "children_left",
-            "children_right",
-            "feature",
-            "impurity",
-            "n_node_samples",
-            "weighted_n_node_samples",
-        ]
-        return "\n".join(f"tree_.{name} = {getattr(self.tree_, name)}" for name in names)
-
-
-def sealed(tree: DecisionTreeClassifier) -> SealedTree:
-    """A copy with all the nodes of `tree`, but without scikit-learn's ready-made importances."""
-    fields = {name: getattr(tree.tree_, name) for name in dir(tree.tree_) if not name.startswith("_")}
-    nodes = {name: np.copy(value) if np.ndim(value) else value for name, value in fields.items() if not callable(value)}
-    copy = SealedTree()
-    copy.__dict__.update(vars(tree), tree_=SimpleNamespace(**nodes, compute_feature_importances=_refuse))
-    return copy

@@ -1,4 +1,4 @@
-"""The lesson's figures."""
+"""The lesson's figures. Each title is worked out from the numbers, which differ between versions of scikit-learn."""
 
 import subprocess
 from typing import Any
@@ -6,69 +6,162 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from IPython.display import display
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from sklearn.tree import DecisionTreeClassifier, plot_tree
+from sklearn.tree import DecisionTreeClassifier
 
-from ..drawing import BLUE, ORANGE, Picture, bars, canvas, draw_bars, panel, with_alt_text
+from ..drawing import GREY, ORANGE, SKY, add_legend, bars, is_grading, lines, titled
+from ..picture import WIDTH, Box, Line, Picture, Text, with_alt_text
 from .cars import CLASSES
 
 NOISE = ("gaussian", "coin")
 GINI_AXIS = "Gini importance (share of all impurity removed)"
+WORDS = {"buying": "price", "maint": "running costs", "persons": "seats", "lug_boot": "luggage"}
+LEVEL_WORDS = {"vhigh": "very high", "med": "medium", "5more": "5 or more", "more": "over 4"}
+CLASS_WORDS = {"acc": "acceptable", "good": "good", "unacc": "unacceptable", "vgood": "very good"}
+# Light tints of the charts' palette, so that black text reads on them.
+CLASS_COLOURS = {"acc": "#B5DCF5", "good": "#A5DDCD", "unacc": "#F8D98F", "vgood": "#EAC6DA"}
+
+
+def in_words(name: str) -> str:
+    """For an attribute, a one-hot column or a column of noise."""
+    if name in NOISE:
+        return f"{name} (noise)"
+    if name in WORDS:
+        return f"{WORDS[name]} ({name})"
+    attribute, _, level = name.rpartition("_")
+    return f"{WORDS.get(attribute, attribute)}: {LEVEL_WORDS.get(level, level)}" if attribute else name
+
+
+def class_counts(labels: pd.Series) -> Picture:
+    counts = labels.value_counts()
+    title = f"{counts.iloc[0] / len(labels):.0%} of the cars are {CLASS_WORDS[counts.index[0]]}"
+    names = {name: f"{words} ({name})" for name, words in CLASS_WORDS.items() if words != name}
+    return bars(counts.rename(names), title, "Cars", decimals=0)
 
 
 def draw_tree(diagram: Any, tree: DecisionTreeClassifier, columns: pd.Index) -> None:
-    """Draw DOT text with graphviz, or the same tree with matplotlib where the `dot` program is missing."""
-    splits = ", then ".join(columns[feature] for feature in tree.tree_.feature if feature >= 0)
-    alt = f"A decision tree that splits on {splits}. The node table below gives its numbers."
+    """Draw DOT text with Graphviz, each box in its class's colour. Without Graphviz, draw the same tree by hand."""
+    picture = tree_picture(tree, columns)
+    # Starting Graphviz for each student would slow the grader down.
+    svg = "" if is_grading() else _by_graphviz(str(diagram), tree)
+    display(with_alt_text(svg or picture.svg(), picture.alt), raw=True)
+
+
+def _node_classes(tree: DecisionTreeClassifier) -> list[str]:
+    return [CLASSES[shares.argmax()] for shares in tree.tree_.value]
+
+
+def _by_graphviz(diagram: str, tree: DecisionTreeClassifier) -> str:
+    fills = [
+        f'{node} [style="filled,rounded", fillcolor="{CLASS_COLOURS[name]}"];'
+        for node, name in enumerate(_node_classes(tree))
+    ]
+    coloured = diagram.rstrip().removesuffix("}") + "\n".join(fills) + "}"
     try:
         import graphviz
 
-        svg = graphviz.Source(str(diagram)).pipe(format="svg", quiet=True)
+        return graphviz.Source(coloured).pipe(format="svg", quiet=True, encoding="utf-8")
     except (ImportError, RuntimeError, OSError, subprocess.CalledProcessError):
-        figure = FigureCanvasAgg(Figure(figsize=(8.5, 6))).figure
-        axes = figure.add_axes((0, 0, 1, 1))
-        plot_tree(tree, feature_names=list(columns), class_names=CLASSES, node_ids=True, fontsize=9, ax=axes)
-        display(Picture(figure, alt))
-    else:
-        display(with_alt_text("image/svg+xml", svg, alt) | {"image/svg+xml": svg.decode()}, raw=True)
+        return ""
+
+
+def tree_picture(tree: DecisionTreeClassifier, columns: pd.Index) -> Picture:
+    """For the lesson's small tree, in which one child of each split is a leaf."""
+    nodes, classes = tree.tree_, _node_classes(tree)
+    splits = ", then ".join(columns[feature] for feature in nodes.feature if feature >= 0)
+    picture = titled(f"The tree asks about {splits}", "Cars for which the question is true go left")
+    add_legend(picture, {f"mostly {CLASS_WORDS[name]}": CLASS_COLOURS[name] for name in sorted(set(classes))})
+    box_width, line_height, row_height = 204, 16, 112
+
+    def add_node(node: int, x: float, top: float) -> None:
+        counts = np.rint(nodes.value[node, 0] * nodes.n_node_samples[node]).astype(int).tolist()
+        is_leaf = nodes.feature[node] < 0
+        question = "a leaf" if is_leaf else f"{columns[nodes.feature[node]]} <= {nodes.threshold[node]:g}"
+        facts = [
+            f"gini = {nodes.impurity[node]:.3f}",
+            f"samples = {sum(counts)}",
+            f"value = {counts}",
+            f"class = {classes[node]}",
+        ]
+        bottom = top + 5.6 * line_height
+        picture.add(Box(x - box_width / 2, top, box_width, bottom - top, CLASS_COLOURS[classes[node]]))
+        picture.add(Text(x, top + 0.8 * line_height, f"#{node}: {question}", "center", size=14, weight="bold"))
+        for line, fact in enumerate(facts, 1):
+            picture.add(Text(x, top + (line + 0.8) * line_height, fact, "center", size=14))
+        picture.height = max(picture.height, bottom + 12)
+        if not is_leaf:
+            for child, child_x in ((nodes.children_left[node], x - 62), (nodes.children_right[node], x + 152)):
+                picture.add(Line([x, child_x], [bottom, top + row_height], GREY, width=1.5))
+                add_node(child, child_x, top + row_height)
+
+    add_node(0, WIDTH / 2 + 16, picture.height + 8)
+    return picture
 
 
 def impurity_curves() -> Picture:
-    share = np.linspace(0.001, 0.999, 200)
-    entropy = -(share * np.log2(share) + (1 - share) * np.log2(1 - share))
-    figure, axes = canvas("Impurity of a node with two classes")
-    axes.plot(share, 2 * share * (1 - share), color=BLUE, label="Gini")
-    axes.plot(share, entropy / 2, "--", color=ORANGE, label="entropy in bits, halved")
-    axes.set(xlabel="Share of the first class", ylabel="Impurity", ylim=(0, 0.55))
-    axes.legend(loc="lower center", frameon=False)
-    return Picture(figure, "Two arches: Gini and entropy are 0 for a pure node and largest for an even mix.")
+    share = np.linspace(0, 1, 101)
+    inner = share.clip(1e-12, 1 - 1e-12)
+    entropy = -(inner * np.log2(inner) + (1 - inner) * np.log2(1 - inner))
+    return lines(
+        share,
+        pd.Series(2 * share * (1 - share), name="Gini"),
+        pd.Series(entropy / 2, name="entropy in bits, halved"),
+        "Impurity is 0 when pure, and largest for an even mix",
+        "Impurity of a node with two classes",
+        "Share of the first class",
+        {tick: f"{tick:g}" for tick in (0, 0.25, 0.5, 0.75, 1)},
+    )
 
 
-def spread(columns: pd.Index, forests: dict[str, Any]) -> Picture:
-    """Two panels, from each forest's name and its (mean, spread)."""
-    figure = Figure(figsize=(8.6, 5))
-    alt = "Bar charts of mean importances, with whiskers of one deviation between trees."
-    for left, (name, (mean, deviation)) in zip((0.16, 0.65), forests.items(), strict=True):
-        axes = panel(figure, name.capitalize(), left, 0.32)
-        table = pd.DataFrame(np.asarray(mean), columns)
-        alt += f" {name.capitalize()}. " + draw_bars(axes, table, "Gini importance, mean ± deviation", deviation)
-    return Picture(figure, alt)
+def spread(columns: pd.Index, forests: dict[str, Any], top: int | None = None) -> Picture:
+    """From each forest's name and its (mean, spread). `top` keeps only so many columns."""
+    labels = [in_words(column) for column in columns]
+    means = pd.DataFrame({name: np.asarray(mean) for name, (mean, _) in forests.items()}, labels)
+    deviations = pd.DataFrame({name: np.asarray(deviation) for name, (_, deviation) in forests.items()}, labels)
+    order = np.argsort(-means.to_numpy()[:, 0], kind="stable")[:top]
+    means, deviations = means.iloc[order], deviations.iloc[order]
+    share = deviations.iat[0, 0] / means.iat[0, 0]
+    title = f"The top column's score varies by {share:.0%} from tree to tree"
+    subtitle = "The mean over the trees. Whiskers: one standard deviation between them"
+    return bars(means, title, GINI_AXIS, subtitle, decimals=None, whiskers=deviations, colours=(SKY, ORANGE))
 
 
 def three_models(table: Any) -> Picture:
-    return bars(pd.DataFrame(table), "Three models, the same cars and class weights", GINI_AXIS)
+    """Attributes by models. It takes any number of models."""
+    table = pd.DataFrame(table)
+    values = np.nan_to_num(table.to_numpy(dtype=float))
+
+    def ranked(positions: np.ndarray) -> str:
+        names = dict.fromkeys(str(table.index[position]) for position in positions)
+        return " or ".join(WORDS.get(name, name) for name in names)
+
+    title = f"Every model puts {ranked(values.argmax(axis=0))} first, and {ranked(values.argmin(axis=0))} last"
+    ordered = table.iloc[np.argsort(-values[:, 0], kind="stable")]
+    return bars(ordered.rename(lambda name: in_words(str(name))), title, GINI_AXIS)
 
 
 def noise_by_gini(importances: pd.Series) -> Picture:
     ranked = importances.sort_values(ascending=False)
-    shown = {
-        f"{rank}. {name}{' (noise)' * (name in NOISE)}": value
-        for rank, (name, value) in enumerate(ranked.items(), 1)
-        if rank <= 8 or name in NOISE
-    }
-    return bars(pd.Series(shown), f"The top eight of {len(ranked)} columns, and the noise", GINI_AXIS)
+    ranks = {name: rank for rank, name in enumerate(ranked.index, 1)}
+    labels = {name: f"{rank}. {in_words(name)}" for name, rank in ranks.items() if rank <= 8 or name in NOISE}
+    real = ranked.drop(list(NOISE))
+    beaten = (real < ranked["gaussian"]).sum()
+    return bars(
+        ranked[list(labels)].rename(labels),
+        f"Pure noise beats {beaten} of the {len(real)} real columns",
+        GINI_AXIS,
+        "The top eight, and the coin. Measured on the training rows",
+        decimals=3,
+        set_apart=[labels[name] for name in NOISE],
+    )
 
 
 def held_out(scores: pd.Series) -> Picture:
-    return bars(scores, "Shuffling one attribute of cars that the forest has not seen", "Drop in accuracy")
+    largest = max(abs(scores[name]) for name in NOISE)
+    return bars(
+        scores.sort_values(ascending=False).rename(in_words),
+        f"On unseen cars, noise moves the accuracy by {largest:.3f} at most",
+        "Drop in accuracy",
+        "One attribute shuffled at a time, among the held-out cars",
+        decimals=3,
+        set_apart=[in_words(name) for name in NOISE],
+    )

@@ -1,12 +1,15 @@
 """Helpers for the lesson on linear weights and permutation importance."""
 
-from pathlib import Path
-
+from .. import forests
 from ..lesson import Lesson
-from .exercises import EXERCISES
-from .forecast import LinearForecast, least_squares, load_record
+from ..plain_errors import shorten_errors
+from ..probing import as_array
+from . import explorers, figures, forecast
 
-lesson = Lesson(Path(__file__).parent, EXERCISES)
+shorten_errors(explorers, figures, forecast, forests)
+LinearForecast, least_squares, load_record = forecast.LinearForecast, forecast.least_squares, forecast.load_record
+
+lesson = Lesson("krems_permutation")
 check, hint, solved, progress = lesson.check, lesson.hint, lesson.solved, lesson.progress
 
-__all__ = ["LinearForecast", "check", "hint", "least_squares", "load_record", "progress", "solved"]
+__all__ = ["LinearForecast", "as_array", "check", "hint", "least_squares", "load_record", "progress", "solved"]

@@ -1,45 +1,107 @@
-"""The lesson's tables and figures."""
+"""The lesson's tables and figures. Each title is worked out from the numbers, so it holds on any record."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.dates import DateFormatter
 
-from ..drawing import BLUE, ORANGE, Picture, bars, canvas
+from ..drawing import BLUE, ORANGE, RED, SKY, bars, lines
+from ..picture import Picture
 from .forecast import Record
+
+WORDS = {
+    "tlmax": "maximum",
+    "tlmin": "minimum",
+    "p_mittel": "pressure",
+    "rf_mittel": "humidity",
+    "so_h": "sunshine",
+    "rr": "rain",
+}
+LOSS_RISE = "Rise in mean squared error (°C²)"
+
+
+def in_words(feature: str) -> str:
+    """`tlmax today` becomes "maximum, today"."""
+    column, _, day = feature.partition(" ")
+    return f"{WORDS[column]}, {day}" if column in WORDS and day else WORDS.get(feature, feature)
+
+
+def _as_subject(feature: str) -> str:
+    """`tlmax today` becomes "Today's maximum"."""
+    observation, _, day = in_words(feature).partition(", ")
+    return {"today": "Today's ", "day before": "The previous day's "}.get(day, "") + observation
+
+
+def _largest_first(table: pd.DataFrame) -> pd.DataFrame:
+    return table.iloc[np.argsort(-table.to_numpy()[:, 0], kind="stable")].rename(in_words)
 
 
 def june(record: Record, actual: Any, predicted: Any) -> pd.DataFrame:
-    """Actual and predicted maxima, by the day forecast: for June, or the last 30 days if there is no June."""
+    """Actual and predicted maxima, by the day forecast: for June, or the last 30 days if there is no whole June."""
     table = pd.DataFrame({"actual": actual, "predicted": predicted}, index=record.weather.index[2:])
-    in_june = table[table.index.month == 6]
-    return in_june.head(30) if len(in_june) >= 30 else table.tail(30)
+    ends_of_june = np.flatnonzero((table.index.month == 6) & (table.index.day == 30))
+    end = next((position + 1 for position in ends_of_june if position >= 29), len(table))
+    return table.iloc[end - 30 : end]
 
 
-def forecast(record: Record, table: pd.DataFrame, title: str = "Forecast and outcome") -> Picture:
-    figure, axes = canvas(f"{title}\n{record.name}", height=3.6)
-    days = table.index.to_numpy()
-    axes.plot(days, table["actual"].to_numpy(), "o-", color=BLUE, markersize=4, label="actual")
-    axes.plot(days, table["predicted"].to_numpy(), "s--", color=ORANGE, markersize=4, label="predicted")
-    axes.set_xticks(days[::7])
-    axes.xaxis.set_major_formatter(DateFormatter("%d %b"))
-    axes.set(xlabel="Day forecast", ylabel="Maximum temperature (°C)")
-    figure.legend(loc="upper right", frameon=False)
-    error = (table["actual"] - table["predicted"]).abs().mean()
-    return Picture(figure, f"Line chart: {title}, {record.name}. On average the lines are {error:.1f} °C apart.")
+def forecast(record: Record, table: pd.DataFrame, title: str = "") -> Picture:
+    miss = np.abs(table["actual"].to_numpy() - table["predicted"].to_numpy()).mean()
+    return lines(
+        range(len(table)),
+        table["actual"],
+        table["predicted"],
+        title or f"On these days the forecast misses by {miss:.1f} °C on average",
+        f"Maximum temperature in °C. {record.name}",
+        "Day forecast",
+        {position: f"{table.index[position]:%d %b}".lstrip("0") for position in range(0, len(table), 7)},
+    )
+
+
+def rivals(record: Record, losses: dict[str, list[float]]) -> Picture:
+    """`losses` has each forecast's loss on the fitted rows and on later days."""
+    model, rival = losses["linear model"][1], losses["same as today"][1]
+    verdict = "beats" if model < rival else "does not beat"
+    title = f"On later days the model {verdict} “same as today”: a loss of {model:.2f} against {rival:.2f}"
+    table = pd.DataFrame(list(losses.values()), list(losses), ["on the fitted rows", "on later days"])
+    return bars(table, title, "Mean squared error (°C²). Shorter is better", record.name)
+
+
+def ranked_weights(record: Record, names: Sequence[str], weights: Any, ranking: Sequence[str]) -> Picture:
+    by_name = dict(zip(names, np.asarray(weights), strict=True))
+    first, second = (abs(by_name[name]) for name in ranking[:2])
+    title = f"{_as_subject(ranking[0])} has {first / second:.1f} times the next largest weight"
+    ranked = pd.Series({f"{in_words(name)} ({name.split()[0]})": by_name[name] for name in ranking})
+    return bars(ranked, title, "Weight: °C of forecast per standard deviation of the feature", record.name)
 
 
 def two_scores(record: Record, scores: pd.DataFrame) -> Picture:
-    table = pd.DataFrame(
-        {
-            "|weight|": scores["weight"].abs(),
-            "√(permutation score / 2)": np.sqrt(scores["permutation"].clip(lower=0) / 2),
-        }
-    )
-    return bars(table, f"Two scores: {record.name}", "°C of forecast per standard deviation of the feature")
+    magnitudes = np.abs(scores["weight"].to_numpy())
+    in_degrees = np.sqrt(scores["permutation"].to_numpy().clip(0) / 2)
+    table = pd.DataFrame({"|weight|": magnitudes, "√(permutation score / 2)": in_degrees}, scores.index)
+    widest_gap = np.ceil(100 * np.abs(magnitudes - in_degrees).max()) / 100
+    title = f"The two scores are never more than {widest_gap:.2f} °C apart"
+    metric = "°C of forecast per standard deviation of the feature"
+    return bars(_largest_first(table), title, metric, record.name, decimals=None)
 
 
 def alone_or_dropped(record: Record, table: pd.DataFrame) -> Picture:
-    title = f"Two questions: {record.name}"
-    return bars(np.sqrt(table.clip(lower=0)), title, "Square root of the change in mean squared error (°C)")
+    alone, dropped = table.loc["tlmin today"]
+    title = f"Alone, today's minimum cuts the loss by {alone:.1f}. Dropping it costs {abs(dropped):.2f}"
+    named = table.set_axis(["loss that it removes alone", "loss added by dropping it"], axis=1)
+    return bars(_largest_first(named), title, "Change in mean squared error (°C²)", record.name, decimals=1)
+
+
+def two_programs(record: Record, yours: dict[str, Any], theirs: pd.DataFrame) -> Picture:
+    """The student's scores beside scikit-learn's, whose table has a column for each of the two models."""
+    columns = {}
+    for model, scores in theirs.items():
+        columns[f"{model}: scikit-learn"] = scores.to_numpy()
+        columns[f"{model}: your function"] = np.asarray(yours[model])
+    top = theirs.iloc[:, 0].idxmax()
+    linear, forest = theirs.loc[top]
+    title = f"{_as_subject(top)} scores about {linear:.0f} in the linear model, and about {forest:.0f} in the forest"
+    order = np.argsort(-theirs.to_numpy().max(axis=1))[:4]
+    table = pd.DataFrame(columns, theirs.index).iloc[order].rename(in_words)
+    subtitle = f"The four highest of {len(theirs)} features. {record.name}"
+    return bars(table, title, LOSS_RISE, subtitle, decimals=1, colours=(BLUE, SKY, RED, ORANGE))

@@ -1,11 +1,10 @@
-"""The weather record, and a ready-made linear model for the cells that are not exercises."""
+"""The weather record, and a ready-made table and linear model for the cells that are not exercises."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LinearRegression
 
 COLUMNS = ["tlmax", "tlmin", "p_mittel", "rf_mittel", "so_h", "rr"]
 
@@ -29,6 +28,14 @@ def load_record(path: str = "weather.csv") -> Record:
         return Record(name, credit, pd.read_csv(file, index_col="date", parse_dates=True).astype(float))
 
 
+def ready_table(record: Record) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """The lesson's own X, y and feature names, for cells that must not wait for Exercise 1."""
+    weather = record.weather.assign(rr=np.maximum(record.weather["rr"], 0))
+    features = weather.add_suffix(" today").join(weather.shift(1).add_suffix(" day before"))
+    table = features.assign(label=weather["tlmax"].shift(-1)).dropna()
+    return table[features.columns].to_numpy(copy=True), table["label"].to_numpy(copy=True), list(features.columns)
+
+
 @dataclass(frozen=True)
 class LinearForecast:
     """A `predict` function: call it on a table to get one forecast per row."""
@@ -42,5 +49,10 @@ class LinearForecast:
 
 def least_squares(X: Any, y: Any) -> LinearForecast:
     """Fit a linear model with an intercept, and return its `predict` function."""
-    model = LinearRegression().fit(np.asarray(X), np.asarray(y))
-    return LinearForecast(model.coef_, model.intercept_)
+    X, y = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
+    if X.ndim != 2 or X.shape[1] == 0 or y.shape != X.shape[:1]:
+        raise ValueError(f"The fit takes a table and one label for each row, not shapes {X.shape} and {y.shape}.")
+    centre = X.mean(axis=0)
+    # The cut-off makes exact twins share their weight.
+    weights = np.linalg.pinv(X - centre, 1e-10) @ (y - y.mean())
+    return LinearForecast(weights, y.mean() - centre @ weights)

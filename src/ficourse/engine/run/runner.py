@@ -103,6 +103,10 @@ class Runner:
                 reply = self.perform(position, request)
             except Stopped as stop:
                 self.note_stop(position, stop)
+        if reply is None and step.role == "test":
+            # From this a check can tell that it was stopped, and need not wait for the same answer again.
+            with contextlib.suppress(Stopped):
+                self.perform(position, ("count_as_run", step.source))
         result = _cell_result(reply or {})
         if stop_here := self.stops.causes.get(position):
             result.outputs.append(error_output("Stopped", stop_here.sentence))

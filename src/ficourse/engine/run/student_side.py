@@ -88,6 +88,10 @@ class _StudentSide:
         latest = {name: versions[-1] for name, versions in self.variables.versions.items() if versions}
         return {name: found[name] for name in found.keys() & latest.keys() if latest[name].step.is_students}
 
+    def count_as_run(self, source: str) -> dict[str, Any]:
+        self.shell.add_to_history(source)
+        return {}
+
     def go_back(self, position: int | None) -> dict[str, Any]:
         """Take up the state that the test at this position found, or with None the present one."""
         self._swap_in(None if position is None else self.variables.state_at(position))

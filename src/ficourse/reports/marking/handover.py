@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...course import Course
 from ...errors import CourseError
-from ...files import csv_text, read_text, shown_path, write_whole
+from ...files import BYTE_ORDER_MARK, csv_text, read_text, shown_path, write_whole
 from ...gradebook import store, taking
 from ...gradebook.answers import number_text
 from ...gradebook.items import Item
@@ -47,7 +47,7 @@ class Marking:
                 [left.entry.where, *whose, number_text(left.entry.score), left.entry.comment or "", left.reason]
             )
         if plan.not_applied:
-            write_whole(self.folder / NOT_APPLIED, "\ufeff" + csv_text(rows))
+            write_whole(self.folder / NOT_APPLIED, BYTE_ORDER_MARK + csv_text(rows))
         return plan
 
     def hand_out(self, questions: list[Question], markers: int | None, names: bool, taken: list[Path]) -> list[Path]:

@@ -14,6 +14,7 @@ from markupsafe import Markup
 
 from ...engine.model import MB
 from ...errors import CourseError
+from ...files import BYTE_ORDER_MARK
 from ...gradebook.answers import Label
 from ...gradebook.schemes import Criterion, score_of
 from ...gradebook.taking import Entry
@@ -161,7 +162,7 @@ def _file(name: str, path: Path, contents: _Contents) -> dict[str, Any]:
 
 def read_saved(name: str, text: str, assignment: str) -> Returned:
     try:
-        saved = from_stored(json.loads(text.removeprefix("\ufeff")), SavedMarks)
+        saved = from_stored(json.loads(text.removeprefix(BYTE_ORDER_MARK)), SavedMarks)
     except (ValueError, RecursionError, KeyError, cattrs.BaseValidationError):
         raise CourseError(f"{name} is cut off, or was not saved by the marking page; save the marks again.") from None
     if saved.assignment != assignment:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...errors import CourseError
-from ...files import csv_text, digest, parse_number, parse_table, plain
+from ...files import BYTE_ORDER_MARK, csv_text, digest, parse_number, parse_table, plain
 from ...gradebook.answers import Label, comment_digest, number_text
 from ...gradebook.taking import Entry
 from ..pages import points
@@ -36,7 +36,7 @@ def sheet_text(questions: list[Question], show_names: bool) -> str:
             shown = [case.who, question.item.title, _answer_text(case), _notes(case), label.out_of]
             rows.append([*shown, label.mark, case.answer.comment, rubric, str(label)])
     # The byte order mark lets Excel know that the text is UTF-8.
-    text = "\ufeff" + csv_text(rows if show_names else [row[1:] for row in rows])
+    text = BYTE_ORDER_MARK + csv_text(rows if show_names else [row[1:] for row in rows])
     return text.replace("\r", "").replace("\0", "")
 
 

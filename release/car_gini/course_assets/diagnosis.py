@@ -1,0 +1,179 @@
+"""Explain a wrong function: what is right so far, and where it first goes wrong."""
+
+import inspect
+import re
+from typing import Any
+
+from .cells import quoted
+from .comparing import Difference, difference, kind_of, labelled, side_by_side
+from .exercise import Exercise, Sample
+from .kernel import definition_of, failing_lines, runs
+from .placing import Placement, Placer, Slip, is_a_shuffle
+from .probing import agree, plain
+from .scaffold import Attempt, find_function, scaffold_of
+from .verdicts import Mistake, are_right, capitalised, filled, first_wrong_step
+
+# These say that something is wrong, but not what.
+VAGUE = ("unknown", "raised", "wrong_shape")
+
+
+def diagnose(exercise: Exercise, namespace: dict[str, Any], mistake: Mistake) -> Mistake:
+    name = exercise.defines[0]
+    if mistake.key == "not_a_function":
+        return Mistake(mistake.key, _rebinding(name, namespace))
+    mistake = _with_evidence(exercise, mistake)
+    attempt = find_attempt(exercise, namespace)
+    if not attempt:
+        return mistake
+    if attempt.is_untouched:
+        return Mistake("not_started")
+    if line := attempt.return_in_loop():
+        return Mistake("return_in_loop", attempt.quote(line))
+    placement = Placer(exercise, attempt, namespace).place() if attempt.fillings and exercise.steps else None
+    if placement and placement.slip:
+        return _placed(exercise, attempt, placement, placement.slip, mistake)
+    if placement and placement.empty:
+        return _unfinished(attempt, placement)
+    if line := attempt.first_gap():
+        return Mistake("unfinished", f"This line still has a ... to fill in.\n\n{attempt.quote(line)}")
+    if blank := _never_set(attempt, mistake):
+        details = f"`{blank}` is never set. The line that fills this blank must keep that name.\n\n{mistake.details}"
+        return Mistake(blank_key(blank), details, sentence=first_wrong_step(f"`{blank}`"))
+    if attempt.follows_scaffold and attempt.changed_lines:
+        if mistake.key in ("unknown", "wrong_shape"):
+            return Mistake("given_line", _joined(f"It was:\n{attempt.changed_lines[0]}", mistake.details))
+        return Mistake(mistake.key, _joined(_changed_lines(attempt), mistake.details), sentence=mistake.sentence)
+    return mistake
+
+
+def _never_set(attempt: Attempt, mistake: Mistake) -> str | None:
+    """The blank whose name a later line needs, and does not find."""
+    missing = mistake.__cause__.name if isinstance(mistake.__cause__, NameError) else None
+    unfilled = [blank.name for blank in attempt.scaffold.blanks if blank.name not in attempt.fillings]
+    return missing if missing in unfilled else None
+
+
+def find_attempt(exercise: Exercise, namespace: dict[str, Any]) -> Attempt | None:
+    name = exercise.defines[0]
+    function = inspect.unwrap(namespace[name])
+    if not inspect.isfunction(function) or function.__code__.co_name != name:
+        return None
+    definition = definition_of(name, is_function=True)
+    for run in runs(namespace):
+        if definition.search(run.source) and (node := find_function(run.source, name)):
+            return Attempt(scaffold_of(exercise.scaffold, name), run.source, node)
+    return None
+
+
+def _rebinding(name: str, namespace: dict[str, Any]) -> str:
+    text = f"`{name}` is now {kind_of(namespace[name])}"
+    assignment = definition_of(name, is_function=False)
+    for run in runs(namespace):
+        if found := assignment.search(run.source):
+            return f"{text}, because of this line:\n{quoted(run.source[found.start() :], 1)}"
+    return f"{text}."
+
+
+def _with_evidence(exercise: Exercise, mistake: Mistake) -> Mistake:
+    """Add the lines that raised, or the first result that differs."""
+    if mistake.key == "raised" and mistake.__cause__:
+        mistake.details = failing_lines(mistake.__cause__)
+    elif mistake.key == "unknown":
+        mistake.details = _first_wrong_result(exercise, mistake.results)
+    return mistake
+
+
+def _first_wrong_result(exercise: Exercise, results: Any) -> str:
+    for sample, result, expected in zip(exercise.samples, results, exercise.expected, strict=True):
+        for part in expected:
+            if not agree(result.get(part), expected[part]):
+                words = (difference(result.get(part), expected[part]) or Difference()).words
+                remark = filled(f"{capitalised(words)}.") if words else ""
+                return _joined(remark, side_by_side(result.get(part), expected[part], part), _given(sample))
+    return ""
+
+
+def _placed(exercise: Exercise, attempt: Attempt, placement: Placement, slip: Slip, mistake: Mistake) -> Mistake:
+    filling = attempt.fillings[slip.blank]
+    lines = attempt.quote(*(filling.region or filling.writers)[-3:])
+    is_not = "is not" if placement.right else "is not right"
+    key = None if placement.empty else _name_for(exercise, slip, mistake)
+    if slip.error:
+        verdict, evidence = "stops with an error.", [failing_lines(slip.error)]
+    elif is_a_shuffle(exercise, slip):
+        if attempt.changed_lines:
+            # Another order is no mistake in itself.
+            return Mistake(mistake.key, _changed_lines(attempt), sentence=mistake.sentence)
+        verdict = f"{is_not}: it has the right values, but they are not shuffled afresh and fairly."
+        evidence = [lines, filled(mistake.sentence)]
+    elif slip.difference.only == "order" and filling.lists_a_set:
+        key = "set_order"
+        verdict, evidence = f"{is_not}.", [lines]
+    else:
+        verdict = f"{is_not}: {slip.difference.words}." if slip.difference.words else f"{is_not}."
+        when = f"In pass {slip.earlier_visits + 1} through that line:\n" if slip.earlier_visits else ""
+        evidence = [lines, when + side_by_side(slip.value, slip.expected)]
+        if mistake.key == "raised" and placement.is_only_slip:
+            evidence.append(f"That leads to this error:\n{mistake.details}")
+
+    label = capitalised(filling.blank.label)
+    headline = f"{_right_so_far(attempt, placement)} {label} {verdict}".strip()
+    if placement.is_only_slip and slip.blank != list(attempt.fillings)[-1]:
+        headline += " The steps after it are right."
+    if attempt.follows_scaffold and attempt.changed_lines:
+        evidence.append(_changed_lines(attempt))
+    if key != "set_order":
+        evidence.append(_given(slip.sample))
+    if key:
+        return Mistake(key, _joined(filled(headline), *evidence))
+    return Mistake(blank_key(slip.blank), _joined(headline, *evidence), sentence=first_wrong_step(label))
+
+
+def blank_key(blank: str) -> str:
+    """Such as "blank.shuffled_j" for `shuffled[:, j]`."""
+    return "blank." + "_".join(re.findall(r"\w+", blank))
+
+
+def _name_for(exercise: Exercise, slip: Slip, mistake: Mistake) -> str | None:
+    """The known mistake, if it is one that is made in this blank."""
+    if mistake.blanks is not None:
+        return mistake.key if slip.blank in mistake.blanks else None
+    if mistake.sentence:
+        # It says how a trial went, which the blank explains better.
+        return None
+    if mistake.key not in VAGUE:
+        return mistake.key
+    # A mistake that ends in an error has no result, and is known by its value at the blank.
+    keys = {
+        known["key"]
+        for known in exercise.known_mistakes
+        if "value" in known and known["blanks"] == [slip.blank] and agree(plain(slip.value), known["value"])
+    }
+    return keys.pop() if len(keys) == 1 else None
+
+
+def _unfinished(attempt: Attempt, placement: Placement) -> Mistake:
+    filling = attempt.fillings[placement.empty[0]]
+    headline = f"{_right_so_far(attempt, placement)} {capitalised(filling.blank.label)} still has a ... to fill in."
+    doubts = [
+        filled(f"Look again at `{slip.blank}`, unless it is meant so: {slip.difference.words}.")
+        for slip in placement.doubtful
+        if slip.difference.words
+    ]
+    return Mistake("unfinished", _joined(headline.strip(), attempt.quote(*filling.region or filling.writers), *doubts))
+
+
+def _right_so_far(attempt: Attempt, placement: Placement) -> str:
+    return are_right([attempt.fillings[name].blank.label for name in placement.right])
+
+
+def _changed_lines(attempt: Attempt) -> str:
+    return f"This given line has been changed or moved, which may be the cause:\n{attempt.changed_lines[0]}"
+
+
+def _given(sample: Sample) -> str:
+    return "\n".join(labelled(f"Given {name}", value) for name, value in sample.items())
+
+
+def _joined(*paragraphs: str) -> str:
+    return "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
