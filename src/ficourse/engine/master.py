@@ -7,7 +7,7 @@ from typing import Any
 
 from . import names
 from .judge.placement import why_not_trusted
-from .model import DISPLAY_ONLY, Master, MasterCell
+from .model import Master, MasterCell
 
 Notebook = dict[str, Any]
 USES_OBJECTS = "it looks into an object that is not plain data"
@@ -96,7 +96,7 @@ class _Flow:
     def is_trusted(self, statement: ast.stmt, cell: MasterCell) -> bool:
         source = names.text([statement])
         binds = names.bound([statement])
-        is_given = cell.role == "given" and DISPLAY_ONLY not in cell.tags
+        is_given = cell.role == "given"
         if isinstance(statement, names.IMPORTS):
             # Even in an answer cell: a test's `np.allclose` must never be the student's.
             trusted = not names.words(source) & self.students_modules

@@ -15,7 +15,7 @@ GRADED, REPAIRED, NEEDS_A_LOOK, UNREADABLE, MISSING = (
     "missing",
 )
 # Tags that an instructor may give a cell.
-RUN_ONCE, DISPLAY_ONLY, SKIPPED = "run-once", "display-only", "skip-execution"
+RUN_ONCE, SKIPPED = "run-once", "skip-execution"
 ANSWERS = ("answer", "written")
 MB = 2**20
 # In the first line of the cell that brings the helpers and data to a notebook that is handed out alone.
