@@ -122,6 +122,8 @@ def test_both_sides_of_a_conflict_come_back_whole():
         ("from helpers import *", "verify(f)", "`helpers.*`"),
         ("import unittest\nguard = unittest.mock.patch('a')", "with guard: f(1)", "`mock`"),
         ("def look():\n    return globals()", "assert 'f' in look()", "`globals`"),
+        ("rows = [1]", "assert f(rows[0]) == 2", ""),
+        ("rows = [1]", "assert f(1) == 2\nassert len(rows) == 1", "`rows` was left"),
         ("import math", "assert f.__doc__", "`__doc__`"),
         ("import math", "math.sqrt = None\nf(1)", "attribute `sqrt`"),
         ("import math", "math = None\nf(1)", "replaces `math`"),

@@ -80,9 +80,9 @@ class Judge:
         return (passed or copies)[-1]
 
     def _can_go_back(self) -> bool:
-        """Whether the process that ran the cells can serve the tests too."""
+        """Whether the process that ran the cells can serve the tests too. Each needs a visible part to agree with."""
         return (
-            not any(test.needs_student_process for test in self.master.tests)
+            all(names.statements(test.source) and not test.needs_student_process for test in self.master.tests)
             and all(cell.is_kept for cell in self.judged.cells.values())
             and all(stop.cause != "out_of_time" for stop in self.judged.stops.causes.values())
         )
@@ -144,11 +144,8 @@ class Judge:
             match cell.error:
                 case {"mistake": str(mistake), "sentence": str(sentence), "details": str(details)}:
                     told = scoring.told_by_a_check(re.sub(r"[^\w.-]", "_", mistake[:100]), _cut(sentence, 1000))
-                    verdict.mistake, verdict.sentence, verdict.details = (
-                        told.mistake,
-                        told.sentence,
-                        _cut(details, 4000),
-                    )
+                    verdict.mistake, verdict.sentence = told.mistake, told.sentence
+                    verdict.details = _cut(details, 4000)
                 case _:
                     errors = [output.get("evalue") for output in cell.outputs if isinstance(output, dict)]
                     verdict.details = _cut(next((error for error in errors if isinstance(error, str)), ""), 4000)
@@ -182,11 +179,13 @@ class Judge:
 
     def _rerun_failed_cells(self, runner: Runner) -> None:
         """They may have needed a name from further down. A student gets past that by running cells out of order."""
-        failing = [position for position, cell in self.judged.cells.items() if cell.error is not None]
-        failing = [position for position in failing if self.steps[position].role != "test"]
         # An untouched blank cannot get further.
         failing = [
-            position for position in failing if self.steps[position].role != "answer" or self.steps[position].is_edited
+            position
+            for position, step in enumerate(self.steps)
+            if step.is_run
+            and self.judged.cells[position].error is not None
+            and (step.is_edited or step.role == "given")
         ]
         for _ in range(MOST_ROUNDS_OF_RERUNS if failing else 0):
             with runner.limited(""):
@@ -199,9 +198,9 @@ class Judge:
     def _fill(self, runner: Runner, test: MasterCell) -> list[str]:
         """Take up the test's state with what it lacked filled in, and return those names."""
         answers = self.master.answers_for(test)
-        wanted = {name for answer in answers for name in answer.defines}
-        wanted |= set(test.reads) if test.needs_student_process else runner.student_names.intersection(test.reads)
-        wanted -= names.bound(names.statements(test.trusted)) - {name for answer in answers for name in answer.defines}
+        reads = set(test.reads) - names.bound(names.statements(test.trusted))
+        wanted = reads if test.needs_student_process else reads & runner.student_names
+        wanted.update(name for answer in answers for name in answer.defines)
         positions = [position for position, step in enumerate(self.steps) if step.master in answers]
         with contextlib.suppress(Stopped), runner.limited(""):
             request = ("fill", self.judged.places[test.key], sorted(wanted), max(positions, default=len(self.steps)))

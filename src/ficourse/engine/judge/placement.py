@@ -25,36 +25,63 @@ REACHING_WORDS = names.words("""
 """)
 
 
-def why_not_trusted(test: MasterCell, master: Master) -> str:
-    """Empty for a test that can be trusted. The release's proof finds the reasons that only a run can show."""
-    own = names.statements(test.trusted)
-    imports: dict[str, set[str]] = defaultdict(set)
-    code_of: dict[str, list[str]] = defaultdict(list)
-    functions = set(names.BUILTINS)
-    for cell in master.cells[: master.cells.index(test)]:
+class _Above:
+    """The names that the cells above a test leave behind."""
+
+    def __init__(self, test: MasterCell, master: Master) -> None:
+        self.imports: dict[str, set[str]] = defaultdict(set)
+        self.code_of: dict[str, list[str]] = defaultdict(list)
+        # What an answer may call, and a test could therefore replace.
+        self.tools = set(names.BUILTINS)
+        # Values from given cells, which no answer is meant to change.
+        self.given_data: set[str] = set()
+        for cell in master.cells[: master.cells.index(test)]:
+            self._add(cell)
+
+    def _add(self, cell: MasterCell) -> None:
         code = names.statements(cell.trusted)
         for name, target in names.imported(code):
-            imports[name].add(target)
+            self.imports[name].add(target)
         for statement in code:
-            for name in names.bound([statement]) - imports.keys():
-                code_of[name].append(names.text([statement]))
+            for name in names.bound([statement]) - self.imports.keys():
+                self.code_of[name].append(names.text([statement]))
         if cell.role in ("given", "answer"):
-            released = names.statements(cell.source)
-            functions.update(node.name for node in released if isinstance(node, names.DEFINITIONS))
-            functions.update(name for name, _ in names.imported(code))
+            self.tools.update(
+                node.name for node in names.statements(cell.source) if isinstance(node, names.DEFINITIONS)
+            )
+            self.tools.update(name for name, _ in names.imported(code))
+            self.given_data |= names.bound(code) - self.tools
+            self.given_data -= set(cell.student_names)
 
-    used = names.reached(names.read(test.trusted) - names.bound(own), code_of)
-    given = [statement for name in sorted(used) for source in code_of[name] for statement in names.statements(source)]
+
+def why_not_trusted(test: MasterCell, master: Master) -> str:
+    """Empty for a test that can be trusted. The release's proof finds the reasons that only a run can show."""
+    return next(_reasons(test, _Above(test, master)), "")
+
+
+def _reasons(test: MasterCell, above: _Above) -> Iterator[str]:
+    own = names.statements(test.trusted)
+    used = names.reached(names.read(test.trusted) - names.bound(own), above.code_of)
+    given = names.statements("\n".join(source for name in sorted(used) for source in above.code_of[name]))
     helpers = [statement for statement in given if isinstance(statement, names.DEFINITIONS)]
-    targets = {target for name in [*used, "*"] for target in imports[name]}
-    targets.update(target for _, target in names.imported([*own, *helpers]))
-    replaced = names.bound(statement for statement in own if not isinstance(statement, names.IMPORTS)) & functions
 
-    reasons = [f"it uses `{target}`" for target in sorted(targets) if not _is_plain(target)]
-    reasons += [reason for statement in [*own, *helpers] for reason in _reasons_in(statement)]
-    reasons += ["it uses `mock`" for statement in given if "mock" in names.words(names.text([statement]))]
-    reasons += [f"it replaces `{name}`" for name in sorted(replaced)]
-    return reasons[0] if reasons else ""
+    targets = {target for name in [*used, "*"] for target in above.imports[name]}
+    targets.update(target for _, target in names.imported([*own, *helpers]))
+    for target in sorted(targets):
+        if not _is_plain(target):
+            yield f"it uses `{target}`"
+    if "mock" in names.words(names.text(given)):
+        yield "it uses `mock`"
+    for statement in [*own, *helpers]:
+        yield from _reasons_in(statement)
+
+    assigned = names.bound(statement for statement in own if not isinstance(statement, names.IMPORTS))
+    for name in sorted(assigned & above.tools):
+        yield f"it replaces `{name}`"
+    for statement in own:
+        reads = names.read(names.text([statement])) - names.BUILTINS - above.imports.keys()
+        if isinstance(statement, (ast.Assert, ast.Expr)) and reads and reads <= above.given_data - assigned:
+            yield f"it asks whether `{min(reads)}` was left as it was given"
 
 
 def _is_plain(target: str) -> bool:
