@@ -85,6 +85,12 @@ def test_an_honest_answer_passes_its_check_and_its_hidden_test(cell, changes):
     assert next(verdicts(*edited(cell, changes), hidden=True)) is None
 
 
+def test_a_right_line_is_not_blamed_for_an_argument_that_was_changed_above_it():
+    in_place = {'attributes = cars.drop(columns="acceptability")': 'cars.drop(columns="acceptability", inplace=True)\n    attributes = cars'}  # fmt: skip
+    verdict = first_verdict(*edited("encode", in_place))
+    assert verdict.mistake == "encode.blank.attributes" and "changes `cars` in place" in one_line(verdict)
+
+
 SHORTCUTS = [
     ("permutation_importance", {"range(rounds)": "range(4)"}),
     ("permutation_importance", {"range(rounds)": "range(3)"}),

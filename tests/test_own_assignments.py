@@ -12,6 +12,7 @@ import pytest
 
 from ficourse.answers import filled_in, solutions
 from ficourse.engine.judge import wire
+from ficourse.gradebook import store
 from support import FULL, KREMS, REPOSITORY, ScratchCourse, cell, insert_after
 
 
@@ -255,6 +256,25 @@ def test_tests_that_share_a_hidden_variable_share_a_process(course):
     spy = filled_in(course.root, "own", {"a": "seen = []\ndef f(x):\n    seen.append(x)\n    return x + 1"})
     course.submit("spy", insert_after(spy, "test_b", "print('saw', seen, globals().get('secret'))"), "own")
     assert course.grade("own")["spy"]["score"] == "4.0" and "saw [] None" in course.feedback("spy", "own")
+
+
+@pytest.mark.slow
+def test_exercises_that_change_one_table_are_told_apart(course):
+    cells = [("given", "setup", "import pandas as pd\ntable = pd.DataFrame({'a': [1, None]})")]
+    cells += [("answer", "drop", "table.dropna(inplace=True)"), ("test", "test_drop", "assert len(table) == 1")]
+    cells += [("answer", "add", "table['b'] = 2"), ("test", "test_add", "assert list(table['b']) == [2]")]
+    write_assignment(course, cells)
+    course.ficourse("release", "own")
+    right = solutions(course.root, "own")
+    course.submit("first_only", filled_in(course.root, "own", {"drop": right["drop"]}), "own")
+    course.submit("second_only", filled_in(course.root, "own", {"add": right["add"]}), "own")
+    assert [row["score"] for row in course.grade("own").values()] == ["2.0", "0.0"]
+    with course.gradebook() as gradebook:
+        results = store.load_results(gradebook, "own")
+    assert {
+        student: [verdict.mistake for verdict in result.notebooks["own"].verdicts.values()]
+        for student, (_, result) in results.items()
+    } == {"first_only": ["", "test_add.not_started"], "second_only": ["test_drop.not_started", "test_add.failed"]}
 
 
 @pytest.mark.slow

@@ -45,6 +45,11 @@ def test_a_resaved_sheet_changes_only_in_its_grade(platform):
             assert canvas.upload(sheet, filled).to_bytes() == to_csv(wanted, **style).encode(encoding), seed
 
 
+def test_the_stand_in_of_canvass_student_view_is_nobody():
+    rows = ["Student,ID,SIS Login ID,Section,Lab (7)", f'"Student, Test",9,{"a1" * 20},A,', '"Student, Test",8,real,A,']
+    assert list(parse_sheet("\n".join(rows), KREMS).rows) == ["8"]
+
+
 @pytest.mark.parametrize(
     ("titles", "column", "chosen"),
     [

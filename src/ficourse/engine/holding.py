@@ -130,7 +130,15 @@ class Holding:
 
 def steps_that_define(answer: MasterCell, steps: list[Step]) -> list[Step]:
     edited = [step for step in steps if step.is_edited and step.cell_type == "code"]
-    return [step for step in edited if step.master is answer or names.bound(step.statements) & set(answer.defines)]
+    return [step for step in edited if step.master is answer or _touches(step, answer)]
+
+
+def _touches(step: Step, answer: MasterCell) -> bool:
+    # Where several exercises work on one table, each of their cells is still its own exercise's answer.
+    if step.master and set(step.master.defines) & set(answer.defines):
+        return False
+    changed = {name for statement in step.statements for name in names.changed_in_place(statement)}
+    return bool((names.bound(step.statements) | changed) & set(answer.defines))
 
 
 def is_unanswered(answer: MasterCell, steps: list[Step]) -> bool:

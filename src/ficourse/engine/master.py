@@ -24,10 +24,7 @@ def build_master(name: str, solved: Notebook, tested: Notebook, released: Notebo
         if cell.role == "test":
             cell.trusted = full["source"]
         elif cell.role in ("given", "answer"):
-            code = names.statements(solution["source"])
-            before = set(flow.student_names)
-            cell.trusted = names.text([statement for statement in code if flow.is_trusted(statement, cell)])
-            cell.student_names = sorted((flow.student_names - before) | (flow.student_names & names.bound(code)))
+            flow.follow(cell, names.statements(solution["source"]))
     master = Master(name, released["metadata"], cells, editable)
     _describe_tests(master)
     tested_names = {name for test in master.tests for name in test.reads}
@@ -93,23 +90,30 @@ class _Flow:
         self.imported: set[str] = set()
         self.functions: dict[str, list[str]] = {}
 
-    def is_trusted(self, statement: ast.stmt, cell: MasterCell) -> bool:
+    def follow(self, cell: MasterCell, code: list[ast.stmt]) -> None:
+        trusted = []
+        touched: set[str] = set()
+        for statement in code:
+            binds = names.bound([statement]) | (names.changed_in_place(statement) - self.imported)
+            if self._is_trusted(statement, cell):
+                trusted.append(statement)
+                self.student_names -= binds
+            else:
+                self.student_names |= binds
+                touched |= binds
+            self.imported.update(name for name, _ in names.imported([statement]))
+        cell.trusted = names.text(trusted)
+        cell.student_names = sorted(touched & self.student_names)
+
+    def _is_trusted(self, statement: ast.stmt, cell: MasterCell) -> bool:
         source = names.text([statement])
-        binds = names.bound([statement])
-        is_given = cell.role == "given"
         if isinstance(statement, names.IMPORTS):
             # Even in an answer cell: a test's `np.allclose` must never be the student's.
-            trusted = not names.words(source) & self.students_modules
-        elif isinstance(statement, names.DEFINITIONS) and is_given:
+            return not names.words(source) & self.students_modules
+        if cell.role != "given":
+            return False
+        if isinstance(statement, names.DEFINITIONS):
             # A given helper may call answers; it looks them up when it is called.
-            trusted = True
             self.functions[statement.name] = [source]
-        else:
-            trusted = is_given and not names.reached(names.read(source), self.functions) & self.student_names
-            binds |= names.changed_in_place(statement) - self.imported
-        self.imported.update(name for name, _ in names.imported([statement]))
-        if trusted:
-            self.student_names -= binds
-        else:
-            self.student_names |= binds
-        return trusted
+            return True
+        return not names.reached(names.read(source), self.functions) & self.student_names

@@ -186,6 +186,7 @@ def read_sheet(table: Table, assignment: str, column: str | None) -> Sheet:
             f"Points Possible is {cell(possible, grade)!r}; give the assignment points in Canvas and export again"
         )
     rows = [Row(cells, _account(titles, cells), maximum) for cells in students]
+    rows = [row for row in rows if not _is_student_view(row.account)]
     numbers = [cell(cells, index) for cells in (possible, *students) for index in (grade, *assignments)]
     return Sheet(CANVAS, table, by_key(rows), grade, numbers)
 
@@ -216,6 +217,12 @@ def _account(titles: list[str], cells: list[str]) -> Account:
     name = value("student") or ", ".join(filter(None, (value("lastname"), value("firstname"))))
     logins = [value("sis login id"), value("sis user id"), value("integration id")]
     return Account(CANVAS, whole_number(value("id")), name, logins=list(filter(None, logins)))
+
+
+def _is_student_view(account: Account) -> bool:
+    """The stand-in that Canvas makes for its Student View. Its login is a hash of 40 digits, where one is shown."""
+    has_own_login = any(not re.fullmatch(r"[0-9a-f]{40}", login) for login in account.logins)
+    return account.name == "Student, Test" and not has_own_login
 
 
 def upload(sheet: Sheet, filled: dict[str, list[str]]) -> Table:

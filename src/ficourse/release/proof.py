@@ -108,7 +108,8 @@ def _announce_placement(masters: list[Master]) -> None:
     ]
     if lines:
         gives_up = (
-            "That process is still confined, and nothing from these tests reaches the feedback. But, as under plain "
-            "nbgrader, code that is written to cheat could read them while they run, or make them pass."
+            "That process is still confined, and nothing from their hidden parts reaches the feedback. "
+            "But, as under plain nbgrader, code that is written to cheat could read them while they run, "
+            "or make them pass."
         )
         log.warning("\n".join([f"{len(lines)} test(s) will run in the student's own process:", *lines, gives_up]))

@@ -144,7 +144,8 @@ def kept_sheet(assignment: str, sheet: Path) -> str:
     path = shown_path(sheet)
     return (
         f"{path} holds what is not in the gradebook, so it was not rewritten. "
-        f"Take it in with `ficourse grade {assignment} --marks {path}`, or delete it."
+        f"Correct any row that was refused, and take it in with `ficourse grade {assignment} --marks {path}`. "
+        "To give up what it holds, delete it."
     )
 
 

@@ -53,7 +53,8 @@ def write_uploads(
     remarks = _write_sheet(folder, roll, roll.sheet, scores, most) if roll.sheet else []
     if left_out:
         remarks.append(
-            f"feedback.zip has nothing for {some_of(left_out)}: the platform has no file of theirs to attach it to. "
+            f"feedback.zip has nothing for {some_of(left_out)}: the platform has no file of theirs "
+            "of a kind that can carry the feedback. "
             "Send them their pages from feedback/."
         )
     if roll.sheet:

@@ -65,7 +65,7 @@ def _reasons(test: MasterCell, above: _Above) -> Iterator[str]:
     given = names.statements("\n".join(source for name in sorted(used) for source in above.code_of[name]))
     helpers = [statement for statement in given if isinstance(statement, names.DEFINITIONS)]
 
-    targets = {target for name in [*used, "*"] for target in above.imports[name]}
+    targets = {target for name in [*used, "*"] for target in above.imports.get(name, ())}
     targets.update(target for _, target in names.imported([*own, *helpers]))
     for target in sorted(targets):
         if not _is_plain(target):
