@@ -27,7 +27,7 @@ def slowest_check_and_redraw(course: Path, lesson: str) -> tuple[float, float]:
             namespace["In"] = [answer.source]
             checks.append(_seconds(f"check({answer.mistake.partition('.')[0] or answer.cell!r})", namespace))
     views = {
-        "krems_permutation": ["shuffled_forecast(record, 'tlmax', 1)", "twin_scores(record, True, 1.0)"],
+        "krems_permutation": ["shuffled_forecast(record, 'tlmax', 1)", "twin_scores(record, 2, 1.0)"],
         "car_gini": ["split_picture(3, 17)", "ranking_picture(X, y, 6, 1)"],
     }
     return max(checks), max(_seconds(f"explorers.{view}._repr_mimebundle_()", namespace) for view in views[lesson])

@@ -13,7 +13,7 @@ import pytest
 from ficourse.answers import filled_in, solutions
 from ficourse.engine.judge import wire
 from ficourse.gradebook import store
-from support import FULL, KREMS, REPOSITORY, ScratchCourse, cell, insert_after
+from support import FULL, KREMS, ScratchCourse, cell, insert_after
 
 
 def nbgrader_cell(kind, name, source):
@@ -314,20 +314,32 @@ def test_release_refuses_a_test_that_a_blank_passes(course):
     assert "a blank passes own.ipynb, cell `test_a`" in course.ficourse("release", "own", fails=True)
 
 
+ADDED_ANSWER = """def mean_absolute_error(y, forecast):
+    ### BEGIN SOLUTION: sizes = ...
+    sizes = np.abs(y - forecast)
+    ### END SOLUTION
+    return np.mean(sizes)"""
+ADDED_TEST = """assert mean_absolute_error(np.array([3.0]), np.array([1.0])) == 2
+### BEGIN HIDDEN TESTS
+result = mean_absolute_error(np.array([1.0, 5.0]), np.array([3.0, 3.0]))
+assert result != 0, "[absolute_error.signed] Your positive and negative errors cancel."
+assert result == 2, "[absolute_error.unseen] Your function is wrong on other numbers."
+### END HIDDEN TESTS"""
+
+
 @pytest.mark.slow
-def test_the_exercise_in_the_docs_can_be_added_to_a_lesson(course):
-    answer, test = re.findall(
-        r"```python\n(.*?)```", (REPOSITORY / "docs/adding-an-exercise.md").read_text(), re.DOTALL
-    )[:2]
+def test_an_exercise_with_plain_asserts_can_be_added_to_a_lesson(course):
     path = course.root / "source" / KREMS / f"{KREMS}.ipynb"
     notebook = nbformat.read(path, 4)
-    notebook.cells += [nbgrader_cell("answer", "added", answer), nbgrader_cell("test", "test_added", test)]
+    notebook.cells += [nbgrader_cell("answer", "added", ADDED_ANSWER), nbgrader_cell("test", "test_added", ADDED_TEST)]
     nbformat.write(notebook, path)
-    course.nbgrader("generate_assignment", KREMS)
+    course.ficourse("release", KREMS, "--practice")
     assert "= ..." in cell(course.blank(), "added")["source"]
     course.submit("right", course.solved())
     course.submit("wrong", course.solved(added=solutions(course.root, KREMS)["added"].replace("np.abs", "")))
-    assert [float(row["automatic"]) for row in course.grade().values()] == [FULL + 2, FULL]
+    course.submit("yet_to_start", course.solved(added=cell(course.blank(), "added")["source"]))
+    assert [float(row["automatic"]) for row in course.grade().values()] == [FULL + 2, FULL, FULL]
+    assert "Not started" in course.feedback("yet_to_start") and "TypeError" not in course.feedback("yet_to_start")
     assert "cancel" in course.feedback("wrong")
 
 

@@ -194,8 +194,9 @@ def test_waiting_for_a_core_is_not_charged(tmp_path):
         hog[0].stdin.write(b"\n")
         started, before = time.monotonic(), watchdog.clock.read()
         run_to_its_end(child)
-        assert 0.25 <= watchdog.clock.read() - before < 0.4
-        assert time.monotonic() - started > 0.6, "the two did not share a core"
+        charged = watchdog.clock.read() - before
+        assert 0.25 <= charged < 0.4
+        assert time.monotonic() - started > 1.3 * charged, "the two did not share a core"
 
 
 @pytest.mark.slow

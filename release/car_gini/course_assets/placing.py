@@ -4,6 +4,8 @@ A blank that differs may be harmless: another shape, or a sign that a later line
 blamed only if its recorded value mends the result, or if it is the first to differ and no single one does.
 """
 
+import itertools
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -149,6 +151,16 @@ class Placer:
         doubtful = [slip for slip in own.slips.values() if slip.difference.only and slip.blank not in right]
         is_only_slip = mended.is_right and not self.empty and all(map(mended.has_right, filled))
         return Placement(self._comparable(culprit) if culprit else None, right, doubtful, self.empty, is_only_slip)
+
+    def spoiled_argument(self, culprit: str) -> tuple[str, str] | None:
+        """An argument that the culprit reads, and the earlier blank that has changed it in place."""
+        filling = self.attempt.fillings[culprit]
+        words = re.findall(r"\w+", self.attempt.quote(*filling.region or filling.writers))
+        read = [name for name in self.exercise.samples[0] if name in words]
+        earlier = list(itertools.takewhile(lambda name: name != culprit, self.attempt.fillings))
+        traces = self.tracer.run(frozenset(self.always_replaced), watched=read) if read and earlier else []
+        changes = [change for trace in traces for change in trace.changed_by.items()]
+        return next(((argument, blank) for argument, blank in changes if blank in earlier), None)
 
     def _culprit(self) -> str | None:
         own = self.replacing()

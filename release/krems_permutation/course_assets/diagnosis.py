@@ -29,8 +29,11 @@ def diagnose(exercise: Exercise, namespace: dict[str, Any], mistake: Mistake) ->
         return Mistake("not_started")
     if line := attempt.return_in_loop():
         return Mistake("return_in_loop", attempt.quote(line))
-    placement = Placer(exercise, attempt, namespace).place() if attempt.fillings and exercise.steps else None
-    if placement and placement.slip:
+    placer = Placer(exercise, attempt, namespace) if attempt.fillings and exercise.steps else None
+    placement = placer.place() if placer else None
+    if placer and placement and placement.slip:
+        if spoiled := placer.spoiled_argument(placement.slip.blank):
+            return _changed_in_place(attempt, *spoiled, placement.slip)
         return _placed(exercise, attempt, placement, placement.slip, mistake)
     if placement and placement.empty:
         return _unfinished(attempt, placement)
@@ -127,6 +130,15 @@ def _placed(exercise: Exercise, attempt: Attempt, placement: Placement, slip: Sl
     if key:
         return Mistake(key, _joined(filled(headline), *evidence))
     return Mistake(blank_key(slip.blank), _joined(headline, *evidence), sentence=first_wrong_step(label))
+
+
+def _changed_in_place(attempt: Attempt, argument: str, blank: str, slip: Slip) -> Mistake:
+    """The line that goes wrong may be a right one that was handed a changed argument."""
+    filling, later = attempt.fillings[blank], attempt.fillings[slip.blank].blank.label
+    sentence = f"Your step for {filling.blank.label} changes `{argument}` in place."
+    headline = f"{sentence} {capitalised(later)} then gets the changed `{argument}`, and goes wrong."
+    lines = attempt.quote(*filling.region or filling.writers)
+    return Mistake(blank_key(blank), _joined(headline, lines), sentence=sentence)
 
 
 def blank_key(blank: str) -> str:

@@ -6,7 +6,7 @@ import dataclasses
 import io
 import itertools
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from numbers import Number
 from typing import Any
@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .comparing import difference
 from .exercise import Exercise, Sample
 from .probing import MOST_ITEMS, Parts
 from .scaffold import OBSERVER, Attempt
@@ -21,6 +22,7 @@ from .storing import Argument, Opaque
 from .verdicts import Mistake
 
 DATA = (Number, str, list, tuple, dict, set, np.generic, np.ndarray, pd.DataFrame, pd.Series, pd.Index)
+TABLES = (np.ndarray, pd.DataFrame, pd.Series)
 # Far more than a solution needs on a small sample.
 MOST_VISITS = 500
 
@@ -47,6 +49,9 @@ class Trace:
     visits: list[Visit] = field(default_factory=list)
     result: Parts | None = None
     mistake: Mistake | None = None
+    # If these are given, `changed_by` tells after which blank each argument was first no longer as it came.
+    originals: Sample = field(default_factory=dict)
+    changed_by: dict[str, str] = field(default_factory=dict)
 
     def values(self, blank: str) -> list[Visit]:
         return [visit for visit in self.visits if visit.blank == blank]
@@ -70,6 +75,9 @@ class Trace:
     def note(self, blank: str, value: Any, part: Callable[[], Any] | None) -> Any:
         if len(self.visits) > MOST_VISITS:
             raise RuntimeError("too many steps to follow")
+        for name, original in self.originals.items():
+            if name not in self.changed_by and difference(self.arguments[name], original):
+                self.changed_by[name] = blank
         if isinstance(value, Iterator):
             with self.inside(blank):
                 items = list(itertools.islice(value, MOST_ITEMS))
@@ -103,11 +111,12 @@ class Tracer:
         self.namespace = dict(namespace)
         self.function = attempt.observed(self.namespace)
 
-    def run(self, replaced: frozenset[str] = frozenset()) -> list[Trace]:
-        """One trace for each sample."""
+    def run(self, replaced: frozenset[str] = frozenset(), watched: Collection[str] = ()) -> list[Trace]:
+        """One trace for each sample. `watched` names the arrays and tables whose changes are noted."""
         traces = []
         for sample, solution in itertools.zip_longest(self.exercise.samples, self.exercise.steps):
             trace = Trace(copy.deepcopy(sample), solution or {}, replaced)
+            trace.originals = {name: sample[name] for name in watched if isinstance(sample[name], TABLES)}
             self.namespace[OBSERVER] = trace
             try:
                 with silence():
