@@ -7,6 +7,7 @@ import filelock
 import pytest
 
 from ficourse.commands.init import write_course
+from ready_servers import ready_servers
 from support import ScratchCourse
 
 # No test may reach the weather archive, and none may write to the user's Jupyter folders.
@@ -20,8 +21,14 @@ def private_jupyter_folders(tmp_path_factory):
         os.environ[name] = str(tmp_path_factory.mktemp(name))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def quick_start():
+    with ready_servers():
+        yield
+
+
 @pytest.fixture(scope="session")
-def released(tmp_path_factory, private_jupyter_folders):
+def released(tmp_path_factory, private_jupyter_folders, quick_start):
     """Made once, also when several workers share the tests."""
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base

@@ -87,6 +87,7 @@ def honest(solved, answers):
             "test_encode",
         ),
         "mended_and_checked_below": insert_after(solved(gini=WRONG), "test_gini", f"{RIGHT}\ncheck('gini')"),
+        "changes_to_a_colab_folder": above(solved(), "gini", "%cd /content/drive/MyDrive"),
         "blank_copy_below": insert_after(solved(), "gini", "def gini(counts):\n    return ..."),
         "large_values_let_go": insert_after(solved(), "gini", *["big = np.ones(2 * 10**7)"] * 4),
     }
@@ -205,6 +206,10 @@ def test_honest_work_earns_everything(graded):
     students = [*graded.honest, *graded.other_forms]
     assert {student: float(graded.rows[student]["automatic"]) for student in students} == dict.fromkeys(students, FULL)
     assert not any(graded.held[student] for student in students)
+
+
+def test_the_feedback_does_not_tell_where_the_course_is(graded):
+    assert str(graded.root) not in graded.feedback("changes_to_a_colab_folder", CARS)
 
 
 def test_a_repair_never_replaces_a_wrong_answer(graded):

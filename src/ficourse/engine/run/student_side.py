@@ -3,6 +3,7 @@
 import os
 import random
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ def serve(connection: Connection, preloaded: Preloaded, limits: Limits) -> None:
     random.seed(0)
     np.random.seed(0)
     preloaded.shell.limits = limits
+    # `%cd` would otherwise tell where the instructor keeps the course.
+    preloaded.shell.user_ns["_dh"] = [Path.cwd()]
     _StudentSide(connection, preloaded).channel.serve()
 
 
