@@ -5,16 +5,20 @@ Usage: python plain_ipython.py FOLDER_OF_THE_LESSON NOTEBOOK...
 
 import contextlib
 import gc
+import importlib
 import io
 import json
 import os
 import sys
 from pathlib import Path
 
-import pandas  # noqa: F401
-import sklearn.ensemble  # noqa: F401
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
+
+# Imported once, so that each notebook's fork need not.
+LIBRARIES = (
+    "graphviz ipywidgets matplotlib.figure matplotlib.backends.backend_svg pandas sklearn.ensemble sklearn.inspection"
+)
 
 
 def run_all(shell, path):
@@ -33,6 +37,8 @@ if __name__ == "__main__":
     os.chdir(folder)
     sys.path.insert(0, folder)
     shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}), xmode="Minimal")
+    for library in LIBRARIES.split():
+        importlib.import_module(library)
     gc.freeze()
     for path in paths:
         if os.fork() == 0:
