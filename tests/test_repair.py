@@ -46,6 +46,7 @@ GIVEN, ANSWER, TEST = ("given", "import math"), ("answer", SOLVED), ("test", "as
         ([GIVEN, ANSWER, ("answer", "print(f(2))"), TEST], "given answer answer+ test"),
         ([GIVEN, ANSWER, TEST, ("test", "print(3)")], "given answer test own"),
         ([GIVEN, ANSWER, TEST, ("", "x = 1\nassert f(1) == 2")], "given answer test+ own test"),
+        ([GIVEN, ANSWER, ("test", "assert f(1) == 2\nf = 0"), TEST], "given answer test+ own test"),
         ([GIVEN, ("answer", "def f(x):\n    y = x + 1"), ("", "    return y"), TEST], "given answer test"),
         ([GIVEN, ANSWER, ("", "    x = 1"), TEST], "given answer own test"),
         ([("", "# Lesson helpers and data\nunpack()"), GIVEN, ANSWER, TEST], "given answer test"),

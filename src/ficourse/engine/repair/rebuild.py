@@ -54,6 +54,10 @@ def _without_reused_copies(matches: list[Match]) -> list[Match]:
 
 def _steps_of(match: Match, master: Master, notes: Notes) -> list[Step]:
     owner, cell = match.owner, match.cell
+    # A check that was typed into another cell is one more place where the student saw its verdict.
+    checked = [test for test in master.tests if cell.cell_type == "code" and _holds_test(cell.source, test)]
+    if owner is None and len(checked) == 1 and not _ends_with_test(cell.source, checked[0]):
+        return _test_steps(checked[0], cell.source)
     if owner is None:
         steps = [Step(cell.cell_type, cell.source)] if cell.source.strip() else []
     elif match.is_as_released or (not cell.source.strip() and not owner.is_editable):
@@ -68,8 +72,6 @@ def _steps_of(match: Match, master: Master, notes: Notes) -> list[Step]:
         steps = _given_steps(owner, match.code, notes)
     else:
         steps = [_answer_step(owner, match, notes)]
-    # A check that was typed into another cell is one more place where the student saw its verdict.
-    checked = [test for test in master.tests if cell.cell_type == "code" and _holds_test(cell.source, test)]
     return steps + [Step("code", test.source, test) for test in checked]
 
 
@@ -120,6 +122,10 @@ def _holds_test(source: str, test: MasterCell) -> bool:
     if not visible or not names.words(visible[0]) <= names.words(source):
         return False
     return set(visible) <= set(names.statement_texts(source))
+
+
+def _ends_with_test(source: str, test: MasterCell) -> bool:
+    return names.statement_texts(source)[-1] in names.statement_texts(test.source)
 
 
 def _put_back_missing(master: Master, steps: list[Step], notes: Notes) -> list[str]:
