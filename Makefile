@@ -12,7 +12,7 @@ test: .venv/.installed-dev
 
 # The tests that release nothing, grade nothing and start no program.
 quick: .venv/.installed-dev
-	$(BIN)/pytest -q -m "not slow"
+	$(BIN)/pytest -q -n 2 --dist loadfile -m "not slow"
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -193,6 +193,7 @@ def test_due_dates_extensions_and_the_late_policy(lab):
         lab.submit(student, stamp, LAB, "timestamp.txt")
     refusal = set_due_date("2027-03-01 23:59:00 PST", fails=True)
     assert "ambiguous" in refusal and "Traceback" not in refusal
+    assert "Traceback" not in set_due_date("soon", fails=True)
     set_due_date("2027-03-01 23:59:00 -0500")
     assert [row["automatic"] for row in lab.grade(LAB).values()] == ["6.0", "5.4", "0.0"]
     assert "penalty 0.6" in lab.formgraders_notes("late")
