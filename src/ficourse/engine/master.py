@@ -1,6 +1,7 @@
 """Work out, when an assignment is generated, which of its code the tests can trust."""
 
 import ast
+import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ USES_OBJECTS = "it looks into an object that is not plain data"
 
 def build_master(name: str, solved: Notebook, tested: Notebook, released: Notebook, editable: list[str]) -> Master:
     """From three stages of one notebook: with solutions, with hidden tests only, and as students get it."""
+    # As plain dicts: each process that got one of nbformat's nodes would spend seconds on importing nbformat.
+    released = json.loads(json.dumps(released))
     cells = [
         MasterCell(cell["metadata"].get("nbgrader", {}).get("grade_id") or f"cell-{index}", _role(cell), cell)
         for index, cell in enumerate(released["cells"])
