@@ -16,7 +16,7 @@ from .compatibility import stop_if_changed
 def mend_nbgrader(config: Config | None = None) -> None:
     """The faults that nbgrader has no setting for. Every course's configuration calls this."""
     sys.excepthook = _without_traceback
-    # A new gradebook runs `alembic` from PATH, which lacks it unless the environment is activated.
+    # Programs such as `alembic` are run from PATH, which lacks them unless the environment is activated.
     programs = os.path.dirname(sys.executable)
     if programs not in os.environ.get("PATH", "").split(os.pathsep):
         os.environ["PATH"] = programs + os.pathsep + os.environ.get("PATH", "")
@@ -24,11 +24,13 @@ def mend_nbgrader(config: Config | None = None) -> None:
         return
     # Only now is it safe to import these.
     from .handing_out import guard_exchange
+    from .new_gradebook import mend_new_gradebook
     from .paths import mend_paths
     from .times import mend_times
 
     mend_times(config)
     mend_paths()
+    mend_new_gradebook()
     guard_exchange()
 
 
