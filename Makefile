@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
+# Without cached bytecode, each of the many processes that the tests start would compile the tool again.
+unexport PYTHONDONTWRITEBYTECODE
+PYTEST := $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo test quick lint lab slides bench generated
 
@@ -8,11 +11,11 @@ demo: .venv/.installed
 	$(BIN)/ficourse demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(PYTEST)
 
 # The tests that release nothing, grade nothing and start no program.
 quick: .venv/.installed-dev
-	$(BIN)/pytest -q -n 2 --dist loadfile -m "not slow"
+	$(PYTEST) -q -m "not slow"
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -1,7 +1,10 @@
+import gc
 import os
 import shutil
 import sys
+from collections import defaultdict
 from pathlib import Path
+from statistics import mean
 
 import filelock
 import pytest
@@ -13,6 +16,19 @@ from support import ScratchCourse
 # No test may reach the weather archive, and none may write to the user's Jupyter folders.
 os.environ["FICOURSE_OFFLINE"] = "1"
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+# Tests run side by side, so a kernel's extra threads would only wait for a core.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+def pytest_collection_modifyitems(items):
+    """Files of slow tests go first, so that the quick ones are left to even out the workers."""
+    slowness = defaultdict(list)
+    for item in items:
+        slowness[item.path].append(item.get_closest_marker("slow") is not None)
+    share = {path: mean(flags) for path, flags in slowness.items()}
+    items.sort(key=lambda item: -share[item.path])
+    # What the imports made lives to the end, so the collector need never look at it.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

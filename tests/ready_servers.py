@@ -1,7 +1,7 @@
 """Give the tests grading servers that have their imports behind them, which saves seconds for each command.
 
 One process does the imports, and forks a fresh server for each request. From there on it is the real server. Tests
-that run `ficourse` or `nbgrader` as a program, or that change what the server would inherit, start it the usual way.
+that start a program of their own, or that change what the server would inherit, start it the usual way.
 """
 
 import contextlib

@@ -4,7 +4,6 @@ import shutil
 
 import nbformat
 
-from ficourse.course import Course
 from ficourse.release import building
 from support import REPOSITORY, ScratchCourse
 
@@ -58,14 +57,9 @@ class SmallCourse(ScratchCourse):
         return self.write(f"source/{assignment}/{notebook or assignment}.ipynb", nbformat.writes(made))
 
 
-def with_gradebook(root, tmp_path_factory):
-    """A course with the assignment `lab`. Its gradebook is a copy, since making one starts a slow program."""
-    empty = tmp_path_factory.getbasetemp() / "empty_course"
-    if not empty.exists():
-        with Course.load(SmallCourse(empty).root).gradebook():
-            pass
+def with_lab(root):
+    """A course with the assignment `lab`."""
     course = SmallCourse(root)
-    shutil.copy(empty / "gradebook.db", root)
     course.author()
     return course
 

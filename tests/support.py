@@ -4,7 +4,6 @@ import contextlib
 import csv
 import io
 import json
-import subprocess
 from pathlib import Path
 
 import nbformat
@@ -13,6 +12,7 @@ from nbclient import NotebookClient
 from nbgrader.api import Gradebook
 
 from ficourse import answers, cli
+from terminal import own_terminal
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 SHARED_DATA = REPOSITORY.parent / "shared" / "data"
@@ -39,9 +39,7 @@ class ScratchCourse:
         return text.getvalue()
 
     def nbgrader(self, *arguments, fails=False):
-        done = subprocess.run(["nbgrader", *arguments], cwd=self.root, capture_output=True, text=True)
-        assert bool(done.returncode) == fails, done.stdout + done.stderr
-        return done.stdout + done.stderr
+        return own_terminal().run(self.root, "nbgrader", *arguments, fails=fails)
 
     def configure(self, *lines):
         with (self.root / "nbgrader_config.py").open("a") as file:

@@ -1,5 +1,7 @@
-"""Run nbgrader's and ficourse's commands under numeric user ids, paying for the imports only once."""
+"""Run nbgrader's and ficourse's commands, each in a fresh process, paying for the imports only once."""
 
+import atexit
+import functools
 import json
 import os
 import subprocess
@@ -38,28 +40,45 @@ class Terminal:
         self.server.communicate()
 
 
+@functools.cache
+def own_terminal():
+    atexit.register((terminal := Terminal()).close)
+    return terminal
+
+
 def serve():
     # jsonschema does without this optional grammar, which is slow to build.
     sys.modules["rfc3987_syntax"] = None
+    from ficourse.engine.sandbox import launcher
+    from ficourse.plugins import converters, exchange, export  # noqa: F401
+    from ready_servers import ready_servers
+
+    with ready_servers():
+        for line in sys.stdin:
+            folder, command, uid, groups, home = json.loads(line)
+            if not uid:
+                # The first request starts the process that forks the servers, which has to outlive the command.
+                launcher.Server().close()
+            print(json.dumps(run_in_a_fork(folder, command, uid, groups, home)), flush=True)
+
+
+def run_in_a_fork(folder, command, uid, groups, home):
     from nbgrader.apps import nbgraderapp
 
     from ficourse import cli
-    from ficourse.plugins import converters, exchange, export  # noqa: F401
 
-    for line in sys.stdin:
-        folder, command, uid, groups, home = json.loads(line)
-        with tempfile.TemporaryFile("w+") as output:
-            if not (child := os.fork()):
-                for stream in (1, 2):
-                    os.dup2(output.fileno(), stream)
-                if uid:
-                    become(uid, groups, home)
-                os.chdir(folder)
-                sys.argv = command
-                finish(nbgraderapp.main if command[0] == "nbgrader" else cli.main)
-            _, status = os.waitpid(child, 0)
-            output.seek(0)
-            print(json.dumps([status, output.read()]), flush=True)
+    with tempfile.TemporaryFile("w+") as output:
+        if not (child := os.fork()):
+            for stream in (1, 2):
+                os.dup2(output.fileno(), stream)
+            if uid:
+                become(uid, groups, home)
+            os.chdir(folder)
+            sys.argv = command
+            finish(nbgraderapp.main if command[0] == "nbgrader" else cli.main)
+        _, status = os.waitpid(child, 0)
+        output.seek(0)
+        return status, output.read()
 
 
 def finish(main):
@@ -76,6 +95,8 @@ def finish(main):
 
 
 def become(uid, groups, home):
+    # The ready servers are another account's.
+    sys.modules["ficourse.engine.sandbox.launcher"].subprocess = subprocess
     os.setgroups(groups)
     os.setgid(uid)
     os.setuid(uid)

@@ -1,7 +1,6 @@
 """nbgrader's own commands and its exchange, as docs/class.md gives them."""
 
 import contextlib
-import functools
 import json
 import os
 import re
@@ -14,21 +13,15 @@ from pathlib import Path
 import pytest
 from nbgrader.apps.api import NbGraderAPI
 
-from accounts import Terminal, python_for
 from browser import CHROMIUM, jupyter_lab
 from ficourse.answers import lessons
 from ficourse.course import Course
 from lab import LAB, Lab, one_sandbox
 from support import CARS, FULL, KREMS, REPOSITORY, ScratchCourse, read_csv
+from terminal import Terminal, python_for
 
 pytestmark = pytest.mark.slow
 STUDENT, MARKER, SECOND_MARKER, STAFF = 61001, 61002, 61003, 61000
-
-
-@pytest.fixture(scope="module")
-def terminal():
-    with contextlib.closing(Terminal()) as opened:
-        yield opened
 
 
 def example_after(heading, language):
@@ -37,8 +30,8 @@ def example_after(heading, language):
 
 
 @pytest.mark.parametrize("lesson", lessons(REPOSITORY))
-def test_the_solution_gets_every_automatic_point_and_the_blank_none(course, terminal, lesson):
-    nbgrader = functools.partial(terminal.run, course.root, "nbgrader")
+def test_the_solution_gets_every_automatic_point_and_the_blank_none(course, lesson):
+    nbgrader = course.nbgrader
     if lesson == CARS:
         # As in a fresh clone, which has a release and no gradebook.
         (course.root / "gradebook.db").unlink()
@@ -142,7 +135,7 @@ def test_a_student_and_two_markers_with_accounts_of_their_own(shared_machine):
     assert [path for path in ours if path.stat().st_gid != STAFF or not path.stat().st_mode & 0o020] == []
 
 
-def test_every_part_of_nbgrader_reads_a_time_alike(course, terminal):
+def test_every_part_of_nbgrader_reads_a_time_alike(course):
     course.configure("c.Grading.timezone = 'Europe/Vienna'")
     loaded = Course.load(course.root)
     api = NbGraderAPI(loaded.directory, config=loaded.config)
@@ -158,9 +151,7 @@ def test_every_part_of_nbgrader_reads_a_time_alike(course, terminal):
 
     # With no zone set for the course, the days of an extension are those of the zone that the due date was given in.
     course.configure("c.Grading.timezone = ''")
-    terminal.run(
-        course.root, "nbgrader", "db", "assignment", "add", KREMS, "--duedate", "2027-10-28 23:59 Europe/Vienna"
-    )
+    course.nbgrader("db", "assignment", "add", KREMS, "--duedate", "2027-10-28 23:59 Europe/Vienna")
     assert "2027-11-04 23:59 Europe/Vienna" in course.ficourse("extend", KREMS, "timed", "--days", 7)
 
 

@@ -17,7 +17,7 @@ from nbgrader.apps.api import NbGraderAPI
 from ficourse.course import Course
 from ficourse.errors import CourseError
 from ficourse.release import building, uploads
-from small_course import HIDDEN, MODEL_ANSWER, RUBRIC, SHORT, new_cell, skip_the_proof, usual_cells, with_gradebook
+from small_course import HIDDEN, MODEL_ANSWER, RUBRIC, SHORT, new_cell, skip_the_proof, usual_cells, with_lab
 
 pytestmark = pytest.mark.slow
 PLAIN = "def square(x):\n    return x * x\n"
@@ -26,9 +26,9 @@ SOURCE_TEXT = nbformat.writes(nbformat.v4.new_notebook(cells=usual_cells()))
 
 
 @pytest.fixture
-def small(tmp_path, monkeypatch, tmp_path_factory):
+def small(tmp_path, monkeypatch):
     skip_the_proof(monkeypatch)
-    return with_gradebook(tmp_path / "course", tmp_path_factory)
+    return with_lab(tmp_path / "course")
 
 
 def zipped(name, content):

@@ -11,7 +11,8 @@ from ficourse.answers import collection, grade_id, read_notebook
 from ficourse.gradebook import store
 from support import CARS, KREMS
 
-AS_IF_RESTARTED = """%reset -f
+AS_IF_RESTARTED = """import gc; gc.freeze()
+%reset -f
 import sys
 get_ipython().events.callbacks["pre_run_cell"].clear()
 get_ipython().events.callbacks["post_run_cell"].clear()

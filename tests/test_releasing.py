@@ -16,16 +16,16 @@ from ficourse.files import files_below, folder_digest
 from ficourse.release import building
 from ficourse.release.uploads import stale_uploads
 from ficourse.settings import read_settings
-from small_course import HIDDEN, SHORT, new_cell, skip_the_proof, usual_cells, with_gradebook
+from small_course import HIDDEN, SHORT, new_cell, skip_the_proof, usual_cells, with_lab
 from support import CARS, FULL, KREMS
 
 slow = pytest.mark.slow
 
 
 @pytest.fixture
-def small(tmp_path, monkeypatch, tmp_path_factory):
+def small(tmp_path, monkeypatch):
     skip_the_proof(monkeypatch)
-    return with_gradebook(tmp_path / "course", tmp_path_factory)
+    return with_lab(tmp_path / "course")
 
 
 def formgrader(course):
@@ -42,8 +42,8 @@ def handed_out(course):
 
 
 @slow
-def test_awkward_names_work_through_the_whole_cycle(tmp_path, tmp_path_factory):
-    course, name = with_gradebook(tmp_path / "ML [2027] {é}+ why? #1 %41 *", tmp_path_factory), "lab [2] {à} #3 5%"
+def test_awkward_names_work_through_the_whole_cycle(tmp_path):
+    course, name = with_lab(tmp_path / "ML [2027] {é}+ why? #1 %41 *"), "lab [2] {à} #3 5%"
     course.author(name)
     course.author("lab 2 {à} #3 5%")
     api = formgrader(course)
