@@ -79,13 +79,14 @@ def test_a_failing_assignment_gives_its_reason_and_stops_no_other(small):
         "a_twice": ([*usual_cells(), new_cell("answer", "other", SHORT, grade_id="square")], "Duplicate grade id"),
         "b_unclosed": ([new_cell("test", "open", HIDDEN.partition("### END")[0])], "cell `open`: No end hidden tests"),
         "b_outdated": ([new_cell("answer", "old", SHORT, schema_version=2)], "nbgrader update"),
+        "b_pointless": ([new_cell("test", "odd", HIDDEN, points=float("nan"))], "cell `odd` is worth nan points"),
         "c_unmarked": ([*usual_cells(), new_cell("code", "plain", SHORT)], "cell 5: Solution region detected"),
     }
     for name, (cells, _) in broken.items():
         small.author(name, cells)
     small.write("source/d_cut_off/d.ipynb", '{"cells": [')
     said = small.ficourse("release", fails=True)
-    assert "Releasing lab (6 of 6)" in said and "Released lab" in said and "Traceback" not in said
+    assert "Releasing lab (7 of 7)" in said and "Released lab" in said and "Traceback" not in said
     assert all(reason in said for _, reason in broken.values()) and "d.ipynb does not open as a notebook" in said
     assert [path.name for path in (small.root / "release").iterdir()] == ["lab"]
 

@@ -11,7 +11,7 @@ REGION = r"(?ms)^( *)#+ *BEGIN SOLUTION(?:: ([^\n]*))?.*?END SOLUTION[^\n]*"
 
 
 def load_notebook(path: Path) -> dict[str, Any]:
-    notebook = json.loads(path.read_text(encoding="utf-8"))
+    notebook = json.loads(path.read_text(encoding="utf-8-sig"))
     for cell in notebook["cells"]:
         cell["source"] = "".join(cell["source"])
     return notebook

@@ -3,6 +3,7 @@
 import copy
 import json
 import logging
+import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -94,8 +95,17 @@ def clear(converter: Any, assignment: str, path: Path) -> Stages:
             is_outdated = isinstance(error, SchemaTooOldError)
             advice = "Run `nbgrader update source`" if is_outdated else "Correct that"
             raise CourseError(f"In {place}: {_cause(error)}. {advice} and release again.") from None
+    _refuse_endless_points(path, notebook)
     _drop_traces(solved, notebook)
     return Stages(solved, tested, notebook, resources)
+
+
+def _refuse_endless_points(path: Path, notebook: Any) -> None:
+    """nbgrader's schema takes NaN and Infinity for numbers."""
+    for index, cell in enumerate(notebook.cells):
+        points = cell.metadata.get("nbgrader", {}).get("points", 0)
+        if not math.isfinite(points):
+            raise CourseError(f"In {path.name}, {cell_label(cell, index)} is worth {points} points; give it a number.")
 
 
 def _cell_at_fault(step: Any, notebook: Any, resources: Any) -> list[str]:
