@@ -10,12 +10,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+from ..engine.model import ASSETS
 from ..errors import CourseError
 from ..files import digest, write_whole
 from .blocks import FOLDER
 from .notebooks import load_notebook
 
-ASSETS = "course_assets"
 CHECKS_FILE = "checks.json"
 SECONDS = 300
 LESSON_IN_USE = rf"""{ASSETS}\.(\w+)|\bLesson\(["'](\w+)["']\)"""

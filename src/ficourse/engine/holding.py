@@ -9,8 +9,7 @@ from pathlib import PurePosixPath
 from . import names
 from .copies import Chosen
 from .judge.notebook import Judged
-from .model import Master, MasterCell, Step, squeezed
-from .reading import PICTURE_LEFT_OUT
+from .model import PICTURE_LEFT_OUT, Master, MasterCell, Step, squeezed
 
 # A comment or a piece of text in quotes.
 ASIDE = re.compile(r"""#.*|"{3}(?s:.*?)"{3}|'{3}(?s:.*?)'{3}|"[^"\n]*"|'[^'\n]*'""")
@@ -26,13 +25,16 @@ class Hold:
 
 
 class Holding:
-    def __init__(self, master: Master, chosen: Chosen, judged: Judged, stray_files: list[PurePosixPath]) -> None:
-        """`stray_files` came with the notebook, and are neither released files nor copies of it."""
+    def __init__(
+        self, master: Master, chosen: Chosen, judged: Judged, stray_files: list[PurePosixPath], working_files: list[str]
+    ) -> None:
+        """`stray_files` are neither released files nor copies of the notebook. It ran beside `working_files`."""
         self.master = master
         self.chosen = chosen
         self.steps = chosen.rebuilt.steps
         self.judged = judged
         self.stray_files = stray_files
+        self.own_modules = {PurePosixPath(name).parts[0].removesuffix(".py") for name in working_files}
 
     def holds(self) -> dict[str, Hold]:
         found = {}
@@ -41,6 +43,8 @@ class Holding:
                 hold = next(self._for_failed_test(cell), None)
             elif cell.role != "test" and cell.nbgrader.get("grade"):
                 hold = next(self._for_marked_answer(cell), None)
+            elif cell.nbgrader.get("task") and self.stray_files:
+                hold = Hold(f"Work for this task may be in {self.stray_files[0]}.", self.stray_files[0])
             else:
                 continue
             if hold:
@@ -73,6 +77,9 @@ class Holding:
             yield Hold(f"The answer holds a picture, which is in {self.chosen.path}.", self.chosen.path)
         if text:
             yield from self._in_other_copies(answer)
+            yield from (
+                Hold(f"The answer may go on in {path}.", path) for path in self.stray_files if _points_to(text, path)
+            )
             return
         yield from self._elsewhere(answer)
         sentences = [aside for step in self.steps for aside in self._asides(step) if _is_sentence(aside)]
@@ -83,9 +90,10 @@ class Holding:
 
     def _elsewhere(self, answer: MasterCell) -> Iterator[Hold]:
         copies = self.chosen.rivals | self.chosen.checkpoints
-        files = [path for path, answers in copies.items() if answer.key in answers] + self.stray_files
-        if files:
-            yield Hold(f"`{answer.key}` is blank, but may be answered in {files[0]}.", files[0])
+        answered = {path: answers[answer.key] for path, answers in copies.items() if answer.key in answers}
+        if files := [*answered, *self.stray_files]:
+            text = "\n".join(answered.values())
+            yield Hold(f"`{answer.key}` is blank, but may be answered in {files[0]}.", files[0], text)
         if any(PICTURE_LEFT_OUT in step.source for step in self.steps if step.is_edited):
             yield Hold(f"`{answer.key}` is blank, but may be in a picture in {self.chosen.path}.", self.chosen.path)
 
@@ -115,8 +123,9 @@ class Holding:
         statements = [statement for step in importing for statement in step.statements]
         for name, target in names.imported(statements):
             package = target.partition(".")[0]
-            if name in used and not _is_installed(package):
-                yield Hold(f"`{answer.key}` uses `{package}`, which is not installed where the grader runs.")
+            if name in used and package not in self.own_modules and not _is_installed(package):
+                cause = "which was not handed in beside the notebook, and is not installed where the grader runs"
+                yield Hold(f"`{answer.key}` uses `{package}`, {cause}.")
 
     def _asides(self, step: Step) -> list[str]:
         """What the student wrote in this cell that does not run."""
@@ -137,8 +146,8 @@ def _touches(step: Step, answer: MasterCell) -> bool:
     # Where several exercises work on one table, each of their cells is still its own exercise's answer.
     if step.master and set(step.master.defines) & set(answer.defines):
         return False
-    changed = {name for statement in step.statements for name in names.changed_in_place(statement)}
-    return bool((names.bound(step.statements) | changed) & set(answer.defines))
+    touched = names.bound(step.statements) | names.changed_in_place(step.statements)
+    return bool(touched & set(answer.defines))
 
 
 def is_unanswered(answer: MasterCell, steps: list[Step]) -> bool:
@@ -151,6 +160,11 @@ def _only_comments_added(step: Step) -> bool:
     if step.master is None or not names.compiles(step.source):
         return False
     return set(names.statement_texts(step.source)) <= set(names.statement_texts(step.master.source))
+
+
+def _points_to(text: str, path: PurePosixPath) -> bool:
+    """As in "see reply.pdf", or "it is in the PDF"."""
+    return path.suffix.removeprefix(".").lower() in names.words(text.lower())
 
 
 def _is_sentence(aside: str) -> bool:

@@ -97,7 +97,7 @@ class _Flow:
         trusted = []
         touched: set[str] = set()
         for statement in code:
-            binds = names.bound([statement]) | (names.changed_in_place(statement) - self.imported)
+            binds = names.bound([statement]) | (names.changed_in_place([statement]) - self.imported)
             if self._is_trusted(statement, cell):
                 trusted.append(statement)
                 self.student_names -= binds

@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +21,12 @@ ANSWERS = ("answer", "written")
 MB = 2**20
 # In the first line of the cell that brings the helpers and data to a notebook that is handed out alone.
 BUNDLE_TITLE = "Lesson helpers and data"
+# The package of helpers that students get with a lesson.
+ASSETS = "course_assets"
+# A picture that was pasted into Markdown: as an attachment, or as its bytes.
+PICTURE = re.compile(r"\((?:attachment|data):[^)\n]*\)?|\"data:image[^\"]*\"")
+PICTURE_LEFT_OUT = "(picture left out)"
+LONGEST_LINE = 100_000
 
 Output = dict[str, Any]
 
@@ -63,8 +70,9 @@ class MasterCell:
 
     @functools.cached_property
     def versions(self) -> set[str]:
-        """Each text that this cell has been released with, squeezed."""
-        return {squeezed(source) for source in (self.source, *self.earlier_sources)}
+        """Each text that this cell has been released with, squeezed, as it is read when a student hands it back."""
+        sources = (self.source, *self.earlier_sources)
+        return {squeezed(without_bulk(source, self.released["cell_type"])) for source in sources}
 
     @property
     def tags(self) -> list[str]:
@@ -73,6 +81,10 @@ class MasterCell:
     @property
     def nbgrader(self) -> dict[str, Any]:
         return self.released["metadata"].get("nbgrader", {})
+
+    @property
+    def is_marked_by_hand(self) -> bool:
+        return self.role == "written" or (self.role == "answer" and bool(self.nbgrader.get("grade")))
 
     @property
     def is_editable(self) -> bool:
@@ -203,6 +215,13 @@ class Unreadable(Exception):
 
 def squeezed(source: str) -> str:
     return " ".join(source.split())
+
+
+def without_bulk(source: str, cell_type: str) -> str:
+    """Pictures and pasted blobs are cut, so that they cannot cost a student the rest of the notebook."""
+    if cell_type != "code":
+        source = PICTURE.sub(PICTURE_LEFT_OUT, source)
+    return "\n".join(line[:LONGEST_LINE] for line in source.split("\n"))
 
 
 def error_output(name: str, message: str) -> Output:

@@ -4,6 +4,7 @@ import ast
 import builtins
 import contextlib
 import functools
+import itertools
 import re
 import symtable
 import warnings
@@ -98,10 +99,10 @@ def imported(nodes: Iterable[ast.AST]) -> list[tuple[str, str]]:
     return found
 
 
-def changed_in_place(statement: ast.stmt) -> set[str]:
+def changed_in_place(nodes: Iterable[ast.stmt]) -> set[str]:
     """`table` in `table["a"] = 1` and in `table.dropna(inplace=True)`."""
     names = set()
-    for node in top_level(statement):
+    for node in itertools.chain.from_iterable(map(top_level, nodes)):
         target: ast.AST | None = None
         if isinstance(node, (ast.Subscript, ast.Attribute)) and not isinstance(node.ctx, ast.Load):
             target = node

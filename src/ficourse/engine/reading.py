@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import hashlib
 import io
 import json
 import re
@@ -12,15 +13,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from ..files import files_below, is_litter
-from .model import MB, Limits, Unreadable
+from ..files import digest, files_below, is_litter
+from .model import MB, PICTURE, Limits, Unreadable, without_bulk
 from .repair.syntax import has_conflict, sides_of_conflict
 
 MAX_CELLS, MAX_SOURCE_CHARACTERS, MAX_ZIP_DEPTH = 2000, 1_000_000, 2
 BAD_ZIP = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError)
 BOOKKEEPING = ("timestamp.txt", "submission_secret.txt")
 CHECKPOINTS = ".ipynb_checkpoints"
-PICTURE_LEFT_OUT = "(picture left out)"
 
 
 @dataclass
@@ -32,6 +32,8 @@ class SubmittedCell:
     # What the saved outputs show. They never earn a point, but a person is told if the grader disagrees.
     ran_without_error: bool = False
     says_right: bool = False
+    # A digest of the pictures that were left out of its text.
+    pictures: str = ""
 
 
 @dataclass
@@ -44,6 +46,13 @@ class Submitted:
     broken: list[str] = field(default_factory=list)
     broken_files: list[PurePosixPath] = field(default_factory=list)
     repairs: list[str] = field(default_factory=list)
+    # Of each file's bytes.
+    digests: dict[PurePosixPath, str] = field(default_factory=dict)
+
+    @property
+    def pictures(self) -> list[str]:
+        copies = [*self.notebooks.values(), *self.checkpoints.values()]
+        return sorted({cell.pictures for cells in copies for cell in cells if cell.pictures})
 
 
 def open_zip(file: Path | IO[bytes]) -> zipfile.ZipFile:
@@ -89,6 +98,7 @@ class _Reader:
             raise Unreadable(f"The submission has more than the limit of {self.limits.submission_files} files.")
 
     def add(self, name: PurePosixPath, data: bytes, depth: int) -> None:
+        self.found.digests[name] = hashlib.sha256(data).hexdigest()
         if CHECKPOINTS in name.parts:
             with contextlib.suppress(Unreadable):
                 self.found.checkpoints[name] = _cells(_text(data))
@@ -122,7 +132,9 @@ class _Reader:
         self.found.notebooks[name] = sides[0]
         if sides[1:]:
             self.found.repairs.append(f"{name} holds Git conflict markers. Each side was read as a copy of its own.")
-            self.found.notebooks[name.with_name(f"{name.name} (other side of the conflict)")] = sides[1]
+            other_side = name.with_name(f"{name.name} (other side of the conflict)")
+            self.found.notebooks[other_side] = sides[1]
+            self.found.digests[other_side] = self.found.digests[name]
 
     def _members(self, name: PurePosixPath, data: bytes, depth: int) -> Iterator[tuple[PurePosixPath, bytes]]:
         if depth == MAX_ZIP_DEPTH:
@@ -190,17 +202,20 @@ def _converted(text: str) -> Any:
 def _cell(raw: dict[str, Any]) -> SubmittedCell:
     source = _joined(raw.get("source")).replace("\r\n", "\n").encode("utf-8", "replace").decode()
     kind = "code" if raw.get("cell_type") == "code" else "markdown"
-    if kind == "markdown":
-        source = re.sub(r"\((?:attachment|data):[^)\n]*\)?|\"data:image[^\"]*\"", PICTURE_LEFT_OUT, source)
-    # A pasted blob is cut, so that it cannot cost the student the rest of the notebook.
-    source = "\n".join(line[:100_000] for line in source.split("\n"))
+    pictures = PICTURE.findall(source) if kind == "markdown" else []
     grade_id = str(_get(raw, "metadata", "nbgrader", "grade_id") or "")
     outputs = raw["outputs"] if isinstance(raw.get("outputs"), list) else []
     has_error = any(_get(output, "output_type") == "error" for output in outputs)
     says_right = any(re.search(r"(?m)^Right\b", _joined(_get(output, "text"))) for output in outputs)
     was_run = raw.get("execution_count") is not None
     return SubmittedCell(
-        kind, source, grade_id, str(raw.get("id", "")), was_run and not has_error, says_right and not has_error
+        cell_type=kind,
+        source=without_bulk(source, kind),
+        grade_id=grade_id,
+        id=str(raw.get("id", "")),
+        ran_without_error=was_run and not has_error,
+        says_right=says_right and not has_error,
+        pictures=digest(pictures, raw.get("attachments")) if pictures else "",
     )
 
 

@@ -14,10 +14,11 @@ from nbgrader.converters import GenerateAssignment
 
 from ..course import Course, log
 from ..engine.master import build_master
+from ..engine.model import ASSETS
 from ..files import digest, folder_digest, write_whole
 from ..gradebook import store
 from .clearing import Stages, cell_label, clear, read_notebook
-from .contents import ASSETS, accompanying_files, editable_files
+from .contents import accompanying_files, editable_files
 from .leaks import refuse_leaks
 from .oversights import oversights
 from .proof import prove

@@ -7,9 +7,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from ..course import Course, log
+from ..engine.model import ASSETS
 from ..files import is_litter
 
-ASSETS = "course_assets"
 # What editors and merges leave, and any copy of a notebook that is not generated.
 BACKUPS = ("*~", "#*#", "*.bak", "*.orig", "*.rej", "*.swp", "*.ipynb*")
 

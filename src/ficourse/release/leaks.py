@@ -16,10 +16,10 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..course import Course
-from ..engine.model import MB
+from ..engine.model import ASSETS, MB
 from ..errors import CourseError
 from .clearing import cell_label, grade_id, read_notebook
-from .contents import ASSETS, imported_packages, imported_words, is_ignored, python_text
+from .contents import imported_packages, imported_words, is_ignored, python_text
 from .secrets import LONG_SECRET, Markers, Secret, Text, secrets_of
 
 # What is larger is data, and only this much of its start is searched.

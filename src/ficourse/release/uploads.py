@@ -15,10 +15,10 @@ from pathlib import Path
 import nbformat
 
 from ..course import Course, log
-from ..engine.model import MB
+from ..engine.model import ASSETS, MB
 from ..files import files_below, shown_path
 from .clearing import read_notebook
-from .contents import ASSETS, editable_files, imported_packages, python_text
+from .contents import editable_files, imported_packages, python_text
 from .leaks import refuse_leaks
 from .single_file import add_first_cell, packed, take_first_cell
 

@@ -5,7 +5,7 @@ import itertools
 from dataclasses import replace
 
 from .. import names
-from ..model import ANSWERS, Notes, Step
+from ..model import Notes, Step
 
 
 def with_stray_replies(steps: list[Step], notes: Notes) -> list[Step]:
@@ -31,8 +31,7 @@ def with_stray_replies(steps: list[Step], notes: Notes) -> list[Step]:
 
 
 def _is_blank_for_a_marker(step: Step) -> bool:
-    is_marked_by_hand = step.master is not None and (step.role == "written" or step.master.nbgrader.get("grade"))
-    return step.role in ANSWERS and bool(is_marked_by_hand) and not step.is_edited and not step.is_copy
+    return step.master is not None and step.master.is_marked_by_hand and not step.is_edited and not step.is_copy
 
 
 def _own_cells(steps: list[Step]) -> list[Step]:
