@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .blocks import FOLDER, Exercise, Question, Wrong, changed, load_blocks
+from .blocks import ANSWERS_FOLDER, Exercise, Question, Wrong, changed, load_blocks
 from .notebooks import answer_above, checks_in, grade_id, is_answer, read_notebook, solved_source
 
 __all__ = [
@@ -37,7 +37,9 @@ class Answer:
 
 def lessons(course: Path) -> list[str]:
     """The assignments that have a file in answers/."""
-    return sorted(path.stem for path in (course / FOLDER).glob("*.py") if (course / "source" / path.stem).is_dir())
+    return sorted(
+        path.stem for path in (course / ANSWERS_FOLDER).glob("*.py") if (course / "source" / path.stem).is_dir()
+    )
 
 
 def solutions(course: Path, lesson: str) -> dict[str, str]:
@@ -48,7 +50,7 @@ def solutions(course: Path, lesson: str) -> dict[str, str]:
 def collection(course: Path, lesson: str) -> list[Answer]:
     """Each cell's solution first, then its other right answers, then its wrong ones."""
     cells = read_notebook(course, "source", lesson)["cells"]
-    blocks = load_blocks(course / FOLDER / f"{lesson}.py")
+    blocks = load_blocks(course / ANSWERS_FOLDER / f"{lesson}.py")
     answers = []
     for place, name in ((place, name) for place, cell in enumerate(cells) for name in checks_in(cell)):
         block = blocks[name]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-FOLDER = "answers"
+ANSWERS_FOLDER = "answers"
 
 
 class Wrong:

@@ -13,7 +13,7 @@ from pathlib import Path
 from ..engine.model import ASSETS
 from ..errors import CourseError
 from ..files import digest, write_whole
-from .blocks import FOLDER
+from .blocks import ANSWERS_FOLDER
 from .notebooks import load_notebook
 
 CHECKS_FILE = "checks.json"
@@ -34,11 +34,11 @@ def derive_checks(course: Path, assignment: str) -> dict[Path, bytes]:
             continue
         code = "\n".join(cell["source"] for cell in cells if cell["cell_type"] == "code")
         used = dict.fromkeys(package or name for package, name in re.findall(LESSON_IN_USE, code))
-        lesson = next((name for name in used if (course / FOLDER / f"{name}.py").exists()), None)
+        lesson = next((name for name in used if (course / ANSWERS_FOLDER / f"{name}.py").exists()), None)
         if lesson is None or not re.search(r"\bcheck\(", code):
             continue
         # A copy of a lesson may have answers of its own.
-        answers = course / FOLDER / f"{assignment}.py"
+        answers = course / ANSWERS_FOLDER / f"{assignment}.py"
         answers = answers if answers.exists() else answers.with_stem(lesson)
         path = Path(ASSETS, lesson, CHECKS_FILE)
         if path in derived:
@@ -65,7 +65,7 @@ def _checks(course: Path, notebook: Path, answers: Path, stored: Path) -> str:
         return _stored_text(stored)
     recorded = record(course, notebook, answers)
     for warning in recorded.pop("warnings"):
-        log.warning(f"In {FOLDER}/{answers.name}, {warning}.")
+        log.warning(f"In {ANSWERS_FOLDER}/{answers.name}, {warning}.")
     exercises = ",\n".join(json.dumps(each, separators=(",", ":")) for each in recorded.pop("exercises"))
     return f'{first_line}"exercises": [\n{exercises}\n],\n{json.dumps(recorded)[1:]}\n'
 

@@ -7,8 +7,7 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-import nbformat
-
+from ..answers.notebooks import grade_id
 from ..container.kit import PACKAGE, kit, script
 from ..course import Course, log
 from ..engine.model import Limits, Master
@@ -18,6 +17,7 @@ from ..gradebook.items import items_of
 from ..gradescope.assignment import RECORD, RELEASED, Assignment
 from ..gradescope.guessing import guessable_tests
 from ..records import to_stored
+from ..release.clearing import read_notebook
 
 # Gradescope's smallest machine has 768 MB, and half a core for ten minutes. The grader needs some of each.
 MEMORY_MB, SECONDS = 550, 240
@@ -44,8 +44,8 @@ def run(arguments: Namespace) -> None:
 
 
 def _solutions(course: Course, name: str, master: Master) -> dict[str, str]:
-    notebook = nbformat.read(course.folder("source", name) / f"{master.name}.ipynb", as_version=4)
-    return {cell.metadata.get("nbgrader", {}).get("grade_id"): cell.source for cell in notebook.cells}
+    notebook = read_notebook(course.folder("source", name) / f"{master.name}.ipynb")
+    return {grade_id(cell): cell.source for cell in notebook.cells}
 
 
 def _within_gradescopes(limits: Limits, notebooks: int) -> Limits:

@@ -1,12 +1,13 @@
 """Grade what is new or stale in an assignment, on all cores. Every command and button comes through here."""
 
+import contextlib
 from dataclasses import asdict
 from pathlib import Path
 
 from tqdm import tqdm
 
 from ..course import Course, log
-from ..engine.grader import grader
+from ..engine.grader import Graded, grader
 from ..engine.model import MB
 from ..engine.reading import BOOKKEEPING, CHECKPOINTS
 from ..engine.sandbox.launcher import Server
@@ -45,56 +46,68 @@ def grade(
 
     The caller holds the course's lock.
     """
-    released = course.folder("release", assignment)
-    notebooks = tuple(f"{master.name}.ipynb" for master in release.masters)
-    engine = folder_digest(Path(__file__).parents[1] / "engine")
-    common = digest(
-        [asdict(master) for master in release.masters],
-        folder_digest(released, notebooks),
-        asdict(course.limits),
-        engine,
-    )
-
-    def fingerprint(student: str) -> str:
-        folder = course.folder("submitted", assignment, student)
-        try:
-            largest = course.limits.submission_mb * MB
-            return digest(common, folder.is_symlink() or folder_digest(folder, BOOKKEEPING, largest, (CHECKPOINTS,)))
-        except OSError:
-            return ""
-
-    with course.gradebook() as gradebook:
-        fingerprints = {student: fingerprint(student) for student in students}
-        stale = [
-            student
-            for student in students
-            if force
-            or student not in results
-            or results[student][0] != (fingerprints[student] or None)
-            or results[student][1].autograded_digest != autograded_digest(course, assignment, student)
-        ]
-        if stale:
+    digests = _input_digests(course, assignment, release, students)
+    stale = [
+        student
+        for student in students
+        if force or not _is_up_to_date(course, assignment, student, digests[student], results)
+    ]
+    if stale:
+        released = course.folder("release", assignment)
+        folders = {student: course.folder("submitted", assignment, student) for student in stale}
+        allowed = course.settings.allow_unconfined
+        with (
+            course.gradebook() as gradebook,
+            grader(release.masters, released, course.limits, course.secret_folders(), allowed, server) as job,
+        ):
+            log.info(job.sandbox.description)
             recorder = Recorder(gradebook, assignment, release.masters)
-            allowed = course.settings.allow_unconfined
-            with grader(release.masters, released, course.limits, course.secret_folders(), allowed, server) as job:
-                log.info(job.sandbox.description)
-                folders = {student: course.folder("submitted", assignment, student) for student in stale}
-                finished = job.grade_all(folders, jobs or course.settings.jobs)
-                for student, graded in tqdm(
-                    finished, assignment, len(stale), leave=False, unit=" submissions", disable=None
-                ):
-                    # Files first: a kill before the commit leaves the submission stale, and it is done again.
-                    for name, text in graded.notebooks.items():
-                        write_whole(course.folder("autograded", assignment, student) / f"{name}.ipynb", text)
-                    graded.result.autograded_digest = autograded_digest(course, assignment, student)
-                    before = results[student][1] if student in results else None
-                    results[student] = ("" if graded.failure else fingerprints[student], graded.result)
-                    recorder.record(student, *results[student], before)
-                    if graded.failure:
-                        log.warning(f"{student}: {graded.failure}")
+            finished = job.grade_all(folders, jobs or course.settings.jobs)
+            with_progress = tqdm(finished, assignment, len(stale), leave=False, unit=" submissions", disable=None)
+            for student, graded in with_progress:
+                # Files first: a kill before the commit leaves the submission stale, and it is done again.
+                _write_notebooks(course, assignment, student, graded)
+                earlier = results[student].result if student in results else None
+                results[student] = store.Recorded("" if graded.failure else digests[student], graded.result)
+                recorder.record(student, results[student], earlier)
+                if graded.failure:
+                    log.warning(f"{student}: {graded.failure}")
     for student in students:
         copy_bookkeeping(course, assignment, student, "autograded")
     return stale
+
+
+def _input_digests(course: Course, assignment: str, release: store.Release, students: list[str]) -> dict[str, str]:
+    """For each student, a digest of all that their result depends on. Empty if their folder cannot be read."""
+    notebooks = tuple(f"{master.name}.ipynb" for master in release.masters)
+    common = digest(
+        [asdict(master) for master in release.masters],
+        folder_digest(course.folder("release", assignment), ignore=notebooks),
+        asdict(course.limits),
+        folder_digest(Path(__file__).parents[1] / "engine"),
+    )
+    largest = course.limits.submission_mb * MB
+    digests = dict.fromkeys(students, "")
+    for student in students:
+        folder = course.folder("submitted", assignment, student)
+        with contextlib.suppress(OSError):
+            work = "a link" if folder.is_symlink() else folder_digest(folder, BOOKKEEPING, largest, (CHECKPOINTS,))
+            digests[student] = digest(common, work)
+    return digests
+
+
+def _is_up_to_date(course: Course, assignment: str, student: str, inputs: str, results: store.Results) -> bool:
+    if student not in results or not inputs:
+        return False
+    recorded = results[student]
+    is_untouched = recorded.result.autograded_digest == autograded_digest(course, assignment, student)
+    return recorded.digest == inputs and is_untouched
+
+
+def _write_notebooks(course: Course, assignment: str, student: str, graded: Graded) -> None:
+    for name, text in graded.notebooks.items():
+        write_whole(course.folder("autograded", assignment, student) / f"{name}.ipynb", text)
+    graded.result.autograded_digest = autograded_digest(course, assignment, student)
 
 
 def autograded_digest(course: Course, assignment: str, student: str) -> str:
@@ -104,11 +117,11 @@ def autograded_digest(course: Course, assignment: str, student: str) -> str:
 
 def copy_bookkeeping(course: Course, assignment: str, student: str, step: str) -> None:
     """Formgrader and the exchange look for the timestamp and the secret beside each stage's files."""
-    submitted, folder = (
-        course.folder("submitted", assignment, student),
-        course.folder(step, assignment, student),
-    )
-    for name in BOOKKEEPING if submitted.is_dir() else ():
+    submitted = course.folder("submitted", assignment, student)
+    folder = course.folder(step, assignment, student)
+    if not submitted.is_dir():
+        return
+    for name in BOOKKEEPING:
         source, target = submitted / name, folder / name
         if not source.is_file() or source.is_symlink() or source.stat().st_size > 1000:
             target.unlink(missing_ok=True)

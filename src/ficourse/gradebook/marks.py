@@ -144,7 +144,8 @@ def settle(slot: Slot, before: Grounds, out_of: float, now: Grounds, scheme: Sch
     standing = [mark for mark in marks if not mark.reason]
     latest = standing[-1] if standing else GivenMark(now, scheme.points, None)
     slot.manual_score, slot.extra_credit = latest.score, latest.extra_credit
-    slot.history = replace(history, rubric=latest.rubric, reopened=[m for m in marks if m.reason][-MAX_REOPENED:])
+    reopened = [mark for mark in marks if mark.reason]
+    slot.history = replace(history, rubric=latest.rubric, reopened=reopened[-MAX_REOPENED:])
 
 
 def held_by_engine(result: Result, item: Item) -> str:
@@ -177,7 +178,7 @@ def follow_source(gradebook: Gradebook, assignment: str, masters: list[Master], 
     results = store.load_results(gradebook, assignment)
     store.save(gradebook, store.SCHEMES, assignment, now)
     for student, page in load_pages(gradebook, gradebook.find_assignment(assignment).id).items():
-        result = results[student][1] if student in results else Result()
+        result = results[student].result if student in results else Result()
         for item in items:
             slot, scheme = page.slots.get((item.notebook, item.key), Slot()), now[item.notebook][item.key]
             if slot.is_marked or slot.history.reopened:

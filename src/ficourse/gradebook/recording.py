@@ -34,11 +34,12 @@ class Recorder:
         submissions = select(SubmittedAssignment.student_id, SubmittedAssignment.id).filter_by(assignment_id=found.id)
         self.submissions = {row.student_id: row.id for row in gradebook.db.execute(submissions)}
 
-    def record(self, student: str, digest: str, result: Result, earlier: Result | None) -> None:
+    def record(self, student: str, recorded: store.Recorded, earlier: Result | None) -> None:
+        result = recorded.result
         if student not in self.submissions:
             self._add_submission(student)
         # Writing first locks the gradebook, so no mark from Formgrader can fall between reading and saving.
-        store.put(self.gradebook, store.RESULTS, self.submissions[student], result, digest)
+        store.put(self.gradebook, store.RESULTS, self.submissions[student], result, recorded.digest)
         page = load_pages(self.gradebook, self.assignment_id, student).get(student, Page())
         slots = []
         for item in self.items:

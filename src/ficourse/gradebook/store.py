@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from nbgrader.api import Assignment, Gradebook, SubmittedAssignment
 from sqlalchemy import JSON, Column, Delete, Insert, MetaData, Row, String, Table, bindparam, delete, insert, select
@@ -30,8 +30,15 @@ RESULTS = _table("ficourse_result")
 # One row for each grade that has something to remember.
 HISTORIES = _table("ficourse_history")
 
-# By student: the digest of all that the result depends on, and the result.
-Results = dict[str, tuple[str, Result]]
+
+class Recorded(NamedTuple):
+    # Of all that the result depends on. Empty if the submission has to be graded again in any case.
+    digest: str
+    result: Result
+
+
+# By student.
+Results = dict[str, Recorded]
 
 
 @dataclass
@@ -97,7 +104,7 @@ def load_results(gradebook: Gradebook, assignment: str) -> Results:
         .where(Assignment.name == assignment)
     )
     return {
-        student: (digest, from_stored(content, Result, _result_from_format_1))
+        student: Recorded(digest, from_stored(content, Result, _result_from_format_1))
         for student, digest, content in gradebook.db.execute(query)
     }
 

@@ -81,7 +81,10 @@ def plan(entries: list[Entry], answers: dict[str, Answer], schemes: Schemes) -> 
 
 
 def _latest_of_each_marker(entries: list[Entry]) -> list[Entry]:
-    return list({(entry.label.slot, entry.marker): entry for entry in sorted(entries, key=lambda e: e.time)}.values())
+    latest = {}
+    for entry in sorted(entries, key=lambda entry: entry.time):
+        latest[entry.label.slot, entry.marker] = entry
+    return list(latest.values())
 
 
 def _on_present_scheme(entry: Entry, answer: Answer, scheme: Scheme) -> tuple[Entry, str]:
@@ -151,7 +154,7 @@ def apply(gradebook: Gradebook, changes: list[tuple[Answer, Entry]], results: st
         if entry.score is not None:
             slot.history.rubric = entry.rubric or (slot.rubric if entry.score == slot.manual_score else [])
             slot.manual_score = entry.score
-            save_slots(gradebook, [(slot, bool(held_by_engine(results[answer.student][1], answer.item)))])
+            save_slots(gradebook, [(slot, bool(held_by_engine(results[answer.student].result, answer.item)))])
         if entry.comment is not None:
             _apply_comment(gradebook, answer, entry.comment)
         slot.history.taken[entry.marker] = entry.time

@@ -12,6 +12,7 @@ from typing import Any
 import nbformat
 from nbgrader.converters import GenerateAssignment
 
+from ..answers.blocks import ANSWERS_FOLDER
 from ..course import Course, log
 from ..engine.master import build_master
 from ..engine.model import ASSETS
@@ -23,13 +24,12 @@ from .leaks import refuse_leaks
 from .oversights import oversights
 from .proof import prove
 from .registering import refuse_lost_grades, register
-from .secrets import ANSWERS
 
 HEARTBEAT_SECONDS = 15
 
 
 def source_digest(course: Course, assignment: str) -> str:
-    assets, answers = course.root / ASSETS, course.root / ANSWERS
+    assets, answers = course.root / ASSETS, course.root / ANSWERS_FOLDER
     parts = [folder_digest(course.folder("source", assignment)), assets.is_dir() and folder_digest(assets)]
     if answers.is_dir():
         parts.append(folder_digest(answers))

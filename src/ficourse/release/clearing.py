@@ -17,6 +17,7 @@ from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolut
 from nbgrader.utils import is_solution
 from traitlets.utils.importstring import import_item
 
+from ..answers.notebooks import grade_id
 from ..course import log
 from ..errors import CourseError
 
@@ -57,10 +58,6 @@ def read_notebook(path: Path) -> Any:
         return nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
     except Exception as error:
         raise CourseError(f"{path.name} does not open as a notebook ({_cause(error)}); mend or remove it.") from None
-
-
-def grade_id(cell: Any) -> str:
-    return cell["metadata"].get("nbgrader", {}).get("grade_id", "")
 
 
 def cell_label(cell: Any, index: int) -> str:

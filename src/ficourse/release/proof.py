@@ -58,9 +58,8 @@ def _grade(job: Job, folder: Path) -> Graded:
 
 def _failures(master: Master, solution: Graded) -> dict[str, str]:
     verdicts = solution.result.notebooks[master.name].verdicts
-    return {key: verdict.sentence for key, verdict in verdicts.items() if verdict.has_failed} | solution.errors[
-        master.name
-    ]
+    failed = {key: verdict.sentence for key, verdict in verdicts.items() if verdict.has_failed}
+    return failed | solution.errors[master.name]
 
 
 def _move_tests_that_need_it(master: Master, solution: Graded) -> bool:

@@ -6,12 +6,13 @@ from nbgrader.api import Gradebook
 from nbgrader.preprocessors import SaveCells
 from nbgrader.utils import is_grade, is_locked, is_solution, is_task
 
+from ..answers.notebooks import grade_id
 from ..course import Course
 from ..engine.master import remember_earlier_sources
 from ..errors import CourseError
 from ..gradebook import store
 from ..gradebook.marks import follow_source
-from .clearing import Stages, grade_id
+from .clearing import Stages
 
 
 def refuse_lost_grades(course: Course, assignment: str, stages: dict[str, Stages], may_create: bool) -> None:
@@ -26,9 +27,8 @@ def refuse_lost_grades(course: Course, assignment: str, stages: dict[str, Stages
         before = {part for notebook in known.notebooks for part in _stored_parts(notebook)}
     now = {part for name, notebook in stages.items() for part in _source_parts(name, notebook.tested)}
     if before != now:
-        changes = [f"{part} is new" for part in sorted(now - before)] + [
-            f"{part} is gone" for part in sorted(before - now)
-        ]
+        changes = [f"{part} is new" for part in sorted(now - before)]
+        changes += [f"{part} is gone" for part in sorted(before - now)]
         raise CourseError(
             f"Cannot add or remove notebooks, answers or tests, because {assignment} has submissions: "
             f"{', '.join(changes[:6])}. Undo that change, or copy its folder in source/ to a new name."

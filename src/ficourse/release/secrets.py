@@ -11,10 +11,11 @@ from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolut
 from nbgrader.utils import is_solution
 from traitlets.config import Config
 
+from ..answers.blocks import ANSWERS_FOLDER
+from ..answers.notebooks import grade_id
 from ..course import Course
-from .clearing import grade_id, read_notebook
+from .clearing import read_notebook
 
-ANSWERS = "answers"
 SOLUTION, HIDDEN_TESTS, MARK_SCHEME = "solution", "hidden tests", "mark scheme"
 # Sizes are in characters that are not white space. Below these, a match can be chance.
 TELLING_CODE, TELLING_PROSE, LONG_LINE, LONG_SECRET = 12, 40, 40, 80
@@ -149,9 +150,9 @@ def secrets_of(course: Course, assignment: str, markers: Markers) -> list[Secret
         for cell in read_notebook(path).cells
         for secret in _secrets_in(cell, path.name, markers)
     ]
-    for path in sorted((course.root / ANSWERS).glob("*.py")):
+    for path in sorted((course.root / ANSWERS_FOLDER).glob("*.py")):
         lines = Text(path.read_text(encoding="utf-8", errors="replace")).lines
-        secrets.append(Secret(f"a copy of {ANSWERS}/{path.name}", lines))
+        secrets.append(Secret(f"a copy of {ANSWERS_FOLDER}/{path.name}", lines))
     return [secret for secret in secrets if secret.lines]
 
 
