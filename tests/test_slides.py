@@ -14,6 +14,22 @@ SLIDES_THAT_OVERFLOW = """[...document.querySelectorAll("section")].filter((slid
     return boxes.some((box) => box.width && (box.top < frame.top || box.bottom > frame.bottom || box.right > frame.right));
 }).map((slide) => slide.id)"""
 
+# The figures are images, so each is unpacked to see where the browser sets its words.
+WORDS_CUT_OFF_OR_OVERLAPPING = """[...document.querySelectorAll("figure img")].flatMap((image) => {
+    const holder = document.body.appendChild(document.createElement("div"));
+    const bytes = Uint8Array.from(atob(image.src.split(",")[1]), (letter) => letter.charCodeAt(0));
+    holder.innerHTML = new TextDecoder().decode(bytes);
+    const frame = holder.querySelector("svg").getBoundingClientRect();
+    const texts = [...holder.querySelectorAll("text")].map((text) => [text.textContent, text.getBoundingClientRect()]);
+    holder.remove();
+    const isCutOff = (box) => box.left < frame.left || box.right > frame.right || box.bottom > frame.bottom;
+    // A text's box is a little taller than its letters.
+    const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top + 2 < b.bottom && b.top + 2 < a.bottom;
+    return texts
+        .filter(([, box]) => isCutOff(box) || texts.some(([, other]) => other !== box && overlap(box, other)))
+        .map(([words]) => words);
+})"""
+
 
 @pytest.fixture
 def course(tmp_path):
@@ -42,6 +58,7 @@ def test_both_decks_fit_the_screen_and_need_no_network(course):
             page.goto((course.root / "slides" / f"{lesson}.html").as_uri())
             assert page.locator("figure img").count() >= 9 and page.locator("math").count() >= 2
             assert "$" not in page.locator("body").inner_text()
+            assert page.evaluate(WORDS_CUT_OFF_OR_OVERLAPPING) == []
             for width, height in [(500, 800), (1024, 768), (1280, 720)]:
                 page.set_viewport_size({"width": width, "height": height})
                 assert page.evaluate(SLIDES_THAT_OVERFLOW) == []
