@@ -11,9 +11,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from course_assets import exploring
 from course_assets.car_gini import figures as car_figures
-from course_assets.drawing import RED
+from course_assets.drawing import RED, titled
 from course_assets.forests import quick_predict
-from course_assets.picture import WIDTH, Box, Text
+from course_assets.picture import WIDTH, Box, Line, Text
 from solved_lessons import pictures_of, run_lesson
 from support import CARS, KREMS
 
@@ -51,7 +51,43 @@ def test_titles_state_the_finding():
     assert "the model beats “same as today”" in titles and "and doors last" in titles
     lesson = run_lesson(KREMS)
     worse = {"linear model": [1, 9], "same as today": [2, 8]}
-    assert "does not beat" in lesson["figures"].rivals(lesson["record"], worse).alt
+    assert "loses to" in lesson["figures"].rivals(lesson["record"], worse).alt
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["A short title, in one line"],
+        ["On later days the model loses to “same as today”:", "a loss of 12.76 against 10.88"],
+        ["Alone, today's minimum cuts the loss by 57.62.", "Dropping it costs 0.00"],
+        ["Today's maximum has 6.1 times the", "next largest weight"],
+    ],
+)
+def test_a_long_title_breaks_where_a_reader_would_pause(lines):
+    assert words_in(titled(" ".join(lines))) == lines
+
+
+def test_a_title_gives_its_numbers_as_the_bars_do():
+    lesson = run_lesson(KREMS)
+    *_, alone_or_dropped, two_programs = pictures_of(KREMS)
+    for picture in (alone_or_dropped, two_programs, lesson["explorers"].twin_scores(lesson["record"], 1, 1.5)):
+        texts = [mark for mark in picture.marks if isinstance(mark, Text)]
+        title = " ".join(text.words for text in texts if text.size == texts[0].size)
+        numbers = set(re.findall(r"\d+(?:\.\d+)?", title))
+        assert numbers and numbers <= {text.words for text in texts}, title
+
+
+def test_text_can_be_read_in_a_window_of_500_pixels():
+    # JupyterLab leaves a figure this much of the window.
+    shrinking = 364 / WIDTH
+    for picture in pictures_of(KREMS) + pictures_of(CARS):
+        assert min(mark.size for mark in picture.marks if isinstance(mark, Text)) * shrinking >= 10
+
+
+def test_the_forecast_stays_between_labelled_lines():
+    lines = [mark for mark in pictures_of(KREMS)[0].marks if isinstance(mark, Line)]
+    grid, curves = [line.ys[0] for line in lines[:-2]], lines[-2].ys + lines[-1].ys
+    assert min(grid) <= min(curves) and max(curves) <= max(grid)
 
 
 def test_the_tables_and_figures_can_be_saved():
@@ -84,6 +120,7 @@ def test_the_tree_is_coloured_by_class(monkeypatch, has_path):
     car_figures.draw_tree(cars["diagram"], cars["small_tree"], cars["X"].columns)
     svg = shown[0]["image/svg+xml"]
     assert "value = [384, 69, 1210, 65]" in svg and "persons_2" in shown[0]["text/plain"]
+    assert "The tree asks about persons_2" in svg
     for name, boxes in [("acc", 2), ("unacc", 5)]:
         assert len(re.findall(f'fill(="|: ){car_figures.CLASS_COLOURS[name].lower()}', svg)) == boxes
 
@@ -108,12 +145,14 @@ def test_the_weather_explorers_show_what_the_text_says(monkeypatch):
     lesson = run_lesson(KREMS)
     feature, _, image = opened(monkeypatch, lesson["explorers"].shuffle_one_feature, lesson["record"])
     feature.value = "tlmax"
-    after, before = re.findall(r"\d+\.\d\d", image.value)[:2]
-    assert float(after) > 3 * float(before)
+    before, after = re.findall(r"\d+\.\d\d", image.value)[:2]
+    assert float(after) > 3 * float(before) and "A smaller model" in image.value
+    feature.value = "rr"
+    assert f"stays at {before}" in image.value
     thermometers, _, image = opened(monkeypatch, lesson["explorers"].add_a_twin, lesson["record"])
     thermometers.value = 2
-    beside_twin, alone = re.search(r"scores (\d+) instead of (\d+)", image.value).groups()
-    assert int(beside_twin) < int(alone) / 2
+    beside_twin, alone = re.search(r"scores (\d+\.\d) instead of (\d+\.\d)", image.value).groups()
+    assert float(beside_twin) < float(alone) / 2
 
 
 def test_the_car_explorers_show_what_the_text_says(monkeypatch):

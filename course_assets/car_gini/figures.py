@@ -8,7 +8,7 @@ import pandas as pd
 from IPython.display import display
 from sklearn.tree import DecisionTreeClassifier
 
-from ..drawing import GREY, ORANGE, SKY, add_legend, bars, is_grading, lines, titled
+from ..drawing import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, add_legend, bars, is_grading, lines, titled
 from ..picture import WIDTH, Box, Line, Picture, Text, with_alt_text
 from .cars import CLASSES
 
@@ -19,6 +19,8 @@ LEVEL_WORDS = {"vhigh": "very high", "med": "medium", "5more": "5 or more", "mor
 CLASS_WORDS = {"acc": "acceptable", "good": "good", "unacc": "unacceptable", "vgood": "very good"}
 # Light tints of the charts' palette, so that black text reads on them.
 CLASS_COLOURS = {"acc": "#B5DCF5", "good": "#A5DDCD", "unacc": "#F8D98F", "vgood": "#EAC6DA"}
+# A model keeps its colour from one figure to the next. The first two are light, so that whiskers show on them.
+MODEL_COLOURS = (SKY, ORANGE, GREEN, PURPLE, BLUE, RED)
 
 
 def in_words(name: str) -> str:
@@ -42,7 +44,7 @@ def draw_tree(diagram: Any, tree: DecisionTreeClassifier, columns: pd.Index) -> 
     """Draw DOT text with Graphviz, each box in its class's colour. Without Graphviz, draw the same tree by hand."""
     picture = tree_picture(tree, columns)
     # Starting Graphviz for each student would slow the grader down.
-    svg = "" if is_grading() else _by_graphviz(str(diagram), tree)
+    svg = "" if is_grading() else _by_graphviz(str(diagram), tree, _tree_title(tree, columns))
     display(with_alt_text(svg or picture.svg(), picture.alt), raw=True)
 
 
@@ -50,12 +52,19 @@ def _node_classes(tree: DecisionTreeClassifier) -> list[str]:
     return [CLASSES[shares.argmax()] for shares in tree.tree_.value]
 
 
-def _by_graphviz(diagram: str, tree: DecisionTreeClassifier) -> str:
+def _tree_title(tree: DecisionTreeClassifier, columns: pd.Index) -> str:
+    splits = ", then ".join(columns[feature] for feature in tree.tree_.feature if feature >= 0)
+    return f"The tree asks about {splits}"
+
+
+def _by_graphviz(diagram: str, tree: DecisionTreeClassifier, title: str) -> str:
     fills = [
-        f'{node} [style="filled,rounded", fillcolor="{CLASS_COLOURS[name]}"];'
+        f'{node} [style="filled,rounded", fillcolor="{CLASS_COLOURS[name]}", margin="0.05,0.08"];'
         for node, name in enumerate(_node_classes(tree))
     ]
-    coloured = diagram.rstrip().removesuffix("}") + "\n".join(fills) + "}"
+    # The boxes stand close together, so that a narrow window need not shrink their text much.
+    layout = f'graph [label="{title}", labelloc=t, fontname="Helvetica-Bold", fontsize=16, nodesep=0.1, pad=0.15];'
+    coloured = diagram.rstrip().removesuffix("}") + "\n".join([*fills, layout]) + "}"
     try:
         import graphviz
 
@@ -67,10 +76,9 @@ def _by_graphviz(diagram: str, tree: DecisionTreeClassifier) -> str:
 def tree_picture(tree: DecisionTreeClassifier, columns: pd.Index) -> Picture:
     """For the lesson's small tree, in which one child of each split is a leaf."""
     nodes, classes = tree.tree_, _node_classes(tree)
-    splits = ", then ".join(columns[feature] for feature in nodes.feature if feature >= 0)
-    picture = titled(f"The tree asks about {splits}", "Cars for which the question is true go left")
-    add_legend(picture, {f"mostly {CLASS_WORDS[name]}": CLASS_COLOURS[name] for name in sorted(set(classes))})
-    box_width, line_height, row_height = 204, 16, 112
+    picture = titled(_tree_title(tree, columns), "Cars for which the question is true go left")
+    add_legend(picture, {f"commonest: {CLASS_WORDS[name]}": CLASS_COLOURS[name] for name in sorted(set(classes))})
+    box_width, line_height, row_height = 184, 16, 108
 
     def add_node(node: int, x: float, top: float) -> None:
         counts = np.rint(nodes.value[node, 0] * nodes.n_node_samples[node]).astype(int).tolist()
@@ -89,11 +97,11 @@ def tree_picture(tree: DecisionTreeClassifier, columns: pd.Index) -> Picture:
             picture.add(Text(x, top + (line + 0.8) * line_height, fact, "center", size=14))
         picture.height = max(picture.height, bottom + 12)
         if not is_leaf:
-            for child, child_x in ((nodes.children_left[node], x - 62), (nodes.children_right[node], x + 152)):
+            for child, child_x in ((nodes.children_left[node], x - 52), (nodes.children_right[node], x + 138)):
                 picture.add(Line([x, child_x], [bottom, top + row_height], GREY, width=1.5))
                 add_node(child, child_x, top + row_height)
 
-    add_node(0, WIDTH / 2 + 16, picture.height + 8)
+    add_node(0, WIDTH / 2 + 9, picture.height + 8)
     return picture
 
 
@@ -118,11 +126,13 @@ def spread(columns: pd.Index, forests: dict[str, Any], top: int | None = None) -
     means = pd.DataFrame({name: np.asarray(mean) for name, (mean, _) in forests.items()}, labels)
     deviations = pd.DataFrame({name: np.asarray(deviation) for name, (_, deviation) in forests.items()}, labels)
     order = np.argsort(-means.to_numpy()[:, 0], kind="stable")[:top]
+    typical_share = np.nanmedian(deviations / means)
+    title = f"A typical score varies by {typical_share:.0%} from tree to tree"
     means, deviations = means.iloc[order], deviations.iloc[order]
-    share = deviations.iat[0, 0] / means.iat[0, 0]
-    title = f"The top column's score varies by {share:.0%} from tree to tree"
-    subtitle = "The mean over the trees. Whiskers: one standard deviation between them"
-    return bars(means, title, GINI_AXIS, subtitle, decimals=None, whiskers=deviations, colours=(SKY, ORANGE))
+    subtitle = "Bars: the trees' mean. Whiskers: their standard deviation"
+    if top:
+        subtitle += f". The top {len(means)} of {len(columns)} columns"
+    return bars(means, title, GINI_AXIS, subtitle, decimals=None, whiskers=deviations, colours=MODEL_COLOURS)
 
 
 def three_models(table: Any) -> Picture:
@@ -136,7 +146,7 @@ def three_models(table: Any) -> Picture:
 
     title = f"Every model puts {ranked(values.argmax(axis=0))} first, and {ranked(values.argmin(axis=0))} last"
     ordered = table.iloc[np.argsort(-values[:, 0], kind="stable")]
-    return bars(ordered.rename(lambda name: in_words(str(name))), title, GINI_AXIS)
+    return bars(ordered.rename(lambda name: in_words(str(name))), title, GINI_AXIS, decimals=3, colours=MODEL_COLOURS)
 
 
 def noise_by_gini(importances: pd.Series) -> Picture:

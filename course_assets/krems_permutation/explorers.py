@@ -28,8 +28,13 @@ def shuffled_forecast(record: Record, feature: str, seed: int) -> Picture:
     if feature in today:
         today = today.assign(**{feature: today[feature].sample(frac=1, random_state=seed).to_numpy()})
         after = np.var(tomorrow - predict(today))
-        title = f"With the {WORDS[feature]} shuffled, the whole record's loss is {after:.2f}. It was {before:.2f}"
-    return figures.forecast(record, figures.june(record, tomorrow, predict(today)), title)
+        change = f"goes from {before:.2f} to {after:.2f}"
+        if f"{before:.2f}" == f"{after:.2f}":
+            change = f"stays at {before:.2f}"
+        title = f"With the {WORDS[feature]} shuffled, the whole record's loss {change}"
+    # Without this note, the loss seems to contradict that of the lesson's model.
+    note = "A smaller model, which sees only today's six values."
+    return figures.forecast(record, figures.june(record, tomorrow, predict(today)), title, note)
 
 
 def _permutation_scores(table: pd.DataFrame, label: np.ndarray) -> pd.Series:
@@ -45,14 +50,15 @@ def twin_scores(record: Record, thermometers: int, reading_error: float) -> Pict
     table = today.drop(columns="tlmin").assign(tlmax=today["tlmax"] + errors[0]).rename(columns=WORDS)
     scores = _permutation_scores(table, tomorrow)
     alone = scores["maximum"]
-    title = f"With one thermometer, the maximum scores {alone:.0f}"
+    title = f"With one thermometer, the maximum scores {alone:.1f}"
     if thermometers == 2:
         table.insert(1, "its twin", today["tlmax"] + errors[1])
         scores = _permutation_scores(table, tomorrow)
-        title = f"Beside a twin, the maximum scores {scores['maximum']:.0f} instead of {alone:.0f}"
+        title = f"Beside a twin, the maximum scores {scores['maximum']:.1f} instead of {alone:.1f}"
     # A fixed axis, so that the bar is seen to shrink.
     reach = 2.2 * np.var(tomorrow)
-    return bars(scores, title, figures.LOSS_RISE, f"Permutation scores. {record.name}", decimals=1, reach=reach)
+    subtitle = f"Permutation scores in a smaller model. {record.name}"
+    return bars(scores, title, figures.LOSS_RISE, subtitle, decimals=1, reach=reach)
 
 
 def shuffle_one_feature(record: Record) -> None:

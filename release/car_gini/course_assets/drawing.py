@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+import re
 import textwrap
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,7 +21,8 @@ PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED)
 GREY, FAINT = "#555555", "#e2e2e2"
 MARGIN = 12
 LETTER_WIDTH = 7.4
-LETTERS_IN_A_TITLE_LINE = 56
+LETTERS_IN_A_TITLE_LINE = 52
+LETTERS_IN_A_SUBTITLE_LINE = 68
 
 
 def is_grading() -> bool:
@@ -40,25 +42,36 @@ class Scale:
         return self.start + (value - self.low) / ((self.high - self.low) or 1) * (self.end - self.start)
 
     def ticks(self) -> list[float]:
-        ticks = np.round(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(self.low, self.high), 10)
-        return [tick for tick in ticks if self.low <= tick <= self.high]
+        return [tick for tick in _round_numbers_around(self.low, self.high) if self.low <= tick <= self.high]
+
+
+def _round_numbers_around(low: float, high: float, most_steps: int = 5) -> list[float]:
+    """Evenly spaced, from `low` or below to `high` or above."""
+    return list(np.round(MaxNLocator(most_steps, steps=[1, 2, 5, 10]).tick_values(low, high), 10))
 
 
 def titled(title: str, subtitle: str = "") -> Picture:
     """A picture that holds only its heading so far."""
     picture = Picture(". ".join(filter(None, [title, subtitle])) + ".", height=MARGIN)
-    for line in _even_lines(title):
+    for line in _heading_lines(title, LETTERS_IN_A_TITLE_LINE):
         picture.add(Text(MARGIN, picture.add_row(22), line, size=18, weight="bold"))
-    for line in textwrap.wrap(subtitle, 76):
+    for line in _heading_lines(subtitle, LETTERS_IN_A_SUBTITLE_LINE):
         picture.add(Text(MARGIN, picture.add_row(20), line, size=14, colour=GREY))
     picture.add_row(4)
     return picture
 
 
-def _even_lines(title: str) -> list[str]:
-    """So that no word is left alone on the last line."""
-    count = math.ceil(len(title) / LETTERS_IN_A_TITLE_LINE)
-    return textwrap.wrap(title, min(len(title) // count + 8, LETTERS_IN_A_TITLE_LINE))
+def _heading_lines(text: str, longest: int) -> list[str]:
+    """A long text breaks where a reader would pause, or else into lines of about the same length."""
+    count = math.ceil(len(text) / longest)
+    if count <= 1:
+        return text.splitlines()
+    sentence_ends, commas = list(re.finditer(r"[.:] ", text)), list(re.finditer(", ", text))
+    for pause in sentence_ends + commas:
+        first, second = text[: pause.start() + 1], text[pause.end() :]
+        if max(len(first), len(second)) <= longest:
+            return [first, second]
+    return textwrap.wrap(text, min(len(text) // count + 8, longest))
 
 
 def add_legend(picture: Picture, colours: Mapping[str, str], dashed: str = "") -> None:
@@ -89,6 +102,7 @@ def bars(
     *,
     decimals: int | None = 2,
     whiskers: pd.DataFrame | None = None,
+    in_bold: Collection[str] = (),
     set_apart: Collection[str] = (),
     colours: Iterable[str] = PALETTE,
     reach: float = 0,
@@ -96,7 +110,8 @@ def bars(
     """A row for each row of the table, in its order, and a colour for each column.
 
     `decimals` is for the number beside each bar; None leaves the numbers out. `whiskers` has a half length for each
-    bar. The rows named in `set_apart` are red and bold. The axis goes at least as far as `reach`.
+    bar. `in_bold` names the rows that the title is about, and those in `set_apart` are red as well as bold. The axis
+    goes at least as far as `reach`.
     """
     table = pd.DataFrame(table)
     names = [str(name) for name in table.index]
@@ -110,11 +125,12 @@ def bars(
         add_legend(picture, dict(zip(map(str, table.columns), series_colours, strict=True)))
     picture.add_row(6)
 
-    names_end = min(MARGIN + LETTER_WIDTH * max(map(len, names)), WIDTH / 2)
+    # Two letters to spare, for a name that is bold or has wide letters.
+    names_end = min(MARGIN + LETTER_WIDTH * (max(map(len, names)) + 2), WIDTH / 2)
     low, high = min(0, (values - spreads).min()), max(reach, (values + spreads).max())
     scale = Scale(low, high, names_end + 10, WIDTH - (24 if decimals is None else 60))
     # Few bars are drawn thicker. A number beside a bar needs more room than the bar.
-    thickness = float(np.clip(210 / values.size, 9 if decimals is None else 13, 34))
+    thickness = float(np.clip(210 / values.size, 9 if decimals is None else 16, 34))
     row_height = thickness * table.shape[1] + 7
     top, bottom = picture.height, picture.height + row_height * len(names)
     ticks = scale.ticks()
@@ -122,7 +138,8 @@ def bars(
 
     for name, row_values, row_spreads in zip(names, values, spreads, strict=True):
         middle = picture.add_row(row_height)
-        picture.add(Text(names_end, middle, name, "right", weight="bold" if name in set_apart else "normal"))
+        is_bold = name in in_bold or name in set_apart
+        picture.add(Text(names_end, middle, name, "right", weight="bold" if is_bold else "normal"))
         y = middle - thickness * (table.shape[1] - 1) / 2
         for value, spread, colour in zip(row_values, row_spreads, series_colours, strict=True):
             left, right = sorted([scale(0), scale(value)])
@@ -130,7 +147,7 @@ def bars(
             if spread:
                 picture.add(Line([scale(value - spread), scale(value + spread)], [y - 0.5, y - 0.5], width=1.2))
             if decimals is not None:
-                picture.add(Text(right + 5, y, _number(value, f".{decimals}f"), size=13 if is_grouped else 14))
+                picture.add(Text(right + 5, y, _number(value, f".{decimals}f"), size=14))
             y += thickness
 
     picture.add(Line([scale(0)] * 2, [top, bottom]))
@@ -157,8 +174,10 @@ def lines(
     picture.add_row(210)
     heights = np.array([solid, dashed], dtype=float)
     across = Scale(min(xs), max(xs), 50, WIDTH - 30)
-    up = Scale(heights.min(), heights.max(), picture.height, top)
-    for tick in up.ticks():
+    # A labelled line above and below the data, so that the peaks can be read off.
+    ticks = _round_numbers_around(heights.min(), heights.max(), most_steps=7)
+    up = Scale(ticks[0], ticks[-1], picture.height, top)
+    for tick in ticks:
         picture.add(Line([across.start, across.end], [up(tick)] * 2, FAINT))
         picture.add(Text(across.start - 8, up(tick), _number(tick, "g"), "right", size=14, colour=GREY))
     places = across(np.asarray(xs)).tolist()

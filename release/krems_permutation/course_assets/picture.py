@@ -25,8 +25,8 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.transforms import Affine2D, IdentityTransform
 
 # Narrow, so that the text can still be read when a phone shrinks the picture.
-WIDTH = 560
-SHOWN_PIXELS = 620
+WIDTH = 500
+SHOWN_PIXELS = 580
 POINTS_PER_INCH = 72
 INK = "#1a1a1a"
 # The browser sets the text of a shown picture, in the first of these fonts that it has.

@@ -45,15 +45,16 @@ def june(record: Record, actual: Any, predicted: Any) -> pd.DataFrame:
     return table.iloc[end - 30 : end]
 
 
-def forecast(record: Record, table: pd.DataFrame, title: str = "") -> Picture:
+def forecast(record: Record, table: pd.DataFrame, title: str = "", note: str = "") -> Picture:
+    """`note` opens the subtitle."""
     miss = np.abs(table["actual"].to_numpy() - table["predicted"].to_numpy()).mean()
     return lines(
         range(len(table)),
         table["actual"],
         table["predicted"],
-        title or f"On these days the forecast misses by {miss:.1f} °C on average",
-        f"Maximum temperature in °C. {record.name}",
-        "Day forecast",
+        title or f"Here the forecast misses by {miss:.1f} °C on average",
+        f"{note} Maximum temperature in °C. {record.name}".strip(),
+        "Date",
         {position: f"{table.index[position]:%d %b}".lstrip("0") for position in range(0, len(table), 7)},
     )
 
@@ -61,7 +62,7 @@ def forecast(record: Record, table: pd.DataFrame, title: str = "") -> Picture:
 def rivals(record: Record, losses: dict[str, list[float]]) -> Picture:
     """`losses` has each forecast's loss on the fitted rows and on later days."""
     model, rival = losses["linear model"][1], losses["same as today"][1]
-    verdict = "beats" if model < rival else "does not beat"
+    verdict = "beats" if model < rival else "loses to"
     title = f"On later days the model {verdict} “same as today”: a loss of {model:.2f} against {rival:.2f}"
     table = pd.DataFrame(list(losses.values()), list(losses), ["on the fitted rows", "on later days"])
     return bars(table, title, "Mean squared error (°C²). Shorter is better", record.name)
@@ -80,16 +81,19 @@ def two_scores(record: Record, scores: pd.DataFrame) -> Picture:
     in_degrees = np.sqrt(scores["permutation"].to_numpy().clip(0) / 2)
     table = pd.DataFrame({"|weight|": magnitudes, "√(permutation score / 2)": in_degrees}, scores.index)
     widest_gap = np.ceil(100 * np.abs(magnitudes - in_degrees).max()) / 100
-    title = f"The two scores are never more than {widest_gap:.2f} °C apart"
+    title = f"The two scores are at most {widest_gap:.2f} °C apart"
     metric = "°C of forecast per standard deviation of the feature"
     return bars(_largest_first(table), title, metric, record.name, decimals=None)
 
 
 def alone_or_dropped(record: Record, table: pd.DataFrame) -> Picture:
+    """It leaves out the features that the text is not about. The lesson's table has them all."""
     alone, dropped = table.loc["tlmin today"]
-    title = f"Alone, today's minimum cuts the loss by {alone:.1f}. Dropping it costs {abs(dropped):.2f}"
-    named = table.set_axis(["loss that it removes alone", "loss added by dropping it"], axis=1)
-    return bars(_largest_first(named), title, "Change in mean squared error (°C²)", record.name, decimals=1)
+    title = f"Alone, today's minimum cuts the loss by {alone:.2f}. Dropping it costs {abs(dropped):.2f}"
+    temperatures = table.loc[["tlmax today", "tlmin today", "tlmax day before", "tlmin day before"]]
+    named = temperatures.set_axis(["loss that it removes alone", "loss added by dropping it"], axis=1)
+    metric, subtitle = "Change in mean squared error (°C²)", f"The four temperatures. {record.name}"
+    return bars(_largest_first(named), title, metric, subtitle, in_bold=[in_words("tlmin today")])
 
 
 def two_programs(record: Record, yours: dict[str, Any], theirs: pd.DataFrame) -> Picture:
@@ -100,8 +104,8 @@ def two_programs(record: Record, yours: dict[str, Any], theirs: pd.DataFrame) ->
         columns[f"{model}: your function"] = np.asarray(yours[model])
     top = theirs.iloc[:, 0].idxmax()
     linear, forest = theirs.loc[top]
-    title = f"{_as_subject(top)} scores about {linear:.0f} in the linear model, and about {forest:.0f} in the forest"
+    title = f"{_as_subject(top)} scores {linear:.1f} in the linear model, and {forest:.1f} in the forest"
     order = np.argsort(-theirs.to_numpy().max(axis=1))[:4]
     table = pd.DataFrame(columns, theirs.index).iloc[order].rename(in_words)
-    subtitle = f"The four highest of {len(theirs)} features. {record.name}"
+    subtitle = f"The top four of {len(theirs)} features, by either model. {record.name}"
     return bars(table, title, LOSS_RISE, subtitle, decimals=1, colours=(BLUE, SKY, RED, ORANGE))
