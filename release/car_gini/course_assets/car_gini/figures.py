@@ -62,8 +62,9 @@ def _by_graphviz(diagram: str, tree: DecisionTreeClassifier, title: str) -> str:
         f'{node} [style="filled,rounded", fillcolor="{CLASS_COLOURS[name]}", margin="0.05,0.08"];'
         for node, name in enumerate(_node_classes(tree))
     ]
-    # The boxes stand close together, so that a narrow window need not shrink their text much.
-    layout = f'graph [label="{title}", labelloc=t, fontname="Helvetica-Bold", fontsize=16, nodesep=0.1, pad=0.15];'
+    # Two lines of title and boxes that stand close, so that a narrow window need not shrink the text much.
+    title = title.replace(", ", r",\n", 1)
+    layout = f'graph [label="{title}", labelloc=t, fontname="Helvetica-Bold", fontsize=18, nodesep=0.1, pad=0.1];'
     coloured = diagram.rstrip().removesuffix("}") + "\n".join([*fills, layout]) + "}"
     try:
         import graphviz
