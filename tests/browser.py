@@ -12,9 +12,13 @@ from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
+ONLY_THIS_MACHINE = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+
 
 def launch(playwright):
-    return playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
+    return playwright.chromium.launch(
+        executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic", *ONLY_THIS_MACHINE]
+    )
 
 
 @contextlib.contextmanager
@@ -24,7 +28,7 @@ def jupyter_lab(root, scratch, theme="JupyterLab Light", height=1000):
         "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
         "apputils-extension/themes": {"theme": theme},
         "notebook-extension/tracker": {"windowingMode": "none"},
-        "codemirror-extension/plugin": {"defaultConfig": {"autoClosingBrackets": False}},
+        "codemirror-extension/plugin": {"defaultConfig": {"autoClosingBrackets": False, "cursorBlinkRate": 0}},
     }
     for name, values in settings.items():
         path = Path(scratch, "settings/@jupyterlab", f"{name}.jupyterlab-settings")
@@ -45,6 +49,7 @@ def jupyter_lab(root, scratch, theme="JupyterLab Light", height=1000):
         f"--LabApp.workspaces_dir={scratch}/workspaces",
         "--LabApp.extension_manager=readonly",
         "--LabApp.news_url=",
+        "--ServerApp.jpserver_extensions=jupyter_lsp=False",
     ]
     with (
         Path(scratch, "lab.log").open("w") as log,
@@ -56,9 +61,8 @@ def jupyter_lab(root, scratch, theme="JupyterLab Light", height=1000):
                 time.sleep(0.1)
             address = json.loads(next(runtime.glob("jpserver-*.json")).read_text())["url"]
             with sync_playwright() as playwright:
-                page = launch(playwright).new_page(viewport={"width": 1300, "height": height})
+                page = launch(playwright).new_page(viewport={"width": 1300, "height": height}, reduced_motion="reduce")
                 page.set_default_timeout(60_000)
-                page.route(lambda url: not url.startswith(address), lambda route: route.abort())
                 page.goto(f"{address}lab?token={token}")
                 page.locator(".jp-Launcher").wait_for()
                 try:

@@ -11,11 +11,12 @@ import pytest
 
 from ficourse.commands.init import write_course
 from ready_servers import ready_servers
-from support import ScratchCourse
+from support import LEFT_OUT, ScratchCourse
 
 # No test may reach the weather archive, and none may write to the user's Jupyter folders.
 os.environ["FICOURSE_OFFLINE"] = "1"
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(LEFT_OUT)]))
 # Tests run side by side, so a kernel's extra threads would only wait for a core.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 

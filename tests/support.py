@@ -16,6 +16,7 @@ from terminal import own_terminal
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 SHARED_DATA = REPOSITORY.parent / "shared" / "data"
+LEFT_OUT = REPOSITORY / "tests" / "left_out"
 KREMS, CARS = "krems_permutation", "car_gini"
 FULL = 27
 

@@ -47,8 +47,8 @@ def own_terminal():
 
 
 def serve():
-    # jsonschema does without this optional grammar, which is slow to build.
-    sys.modules["rfc3987_syntax"] = None
+    from nbgrader.apps import nbgraderapp  # noqa: F401
+
     from ficourse.engine.sandbox import launcher
     from ficourse.plugins import converters, exchange, export  # noqa: F401
     from ready_servers import ready_servers

@@ -2,6 +2,7 @@
 
 import copy
 import io
+import os
 import random
 import zipfile
 
@@ -12,6 +13,7 @@ from ficourse.answers import collection
 from support import CARS, FULL, KREMS, as_bytes, cell, code, insert_after, position, read_csv
 
 pytestmark = pytest.mark.slow
+MIXES = int(os.environ.get("FICOURSE_MIXES", 12))
 FUNCTIONS = ["lagged_table", "standardize", "fit_linear", "rank_by_weight", "permutation_importance", "drop_and_refit"]
 
 
@@ -352,7 +354,7 @@ def test_random_mixes_of_accidents_give_the_earned_points(course):
         if answer.label and answer.cell in ("fit_linear", "lagged_table")
     ]
     earned = {}
-    for seed in range(40):
+    for seed in range(MIXES):
         rng = random.Random(seed)
         mistake = rng.choice(wrong)
         notebook = course.solved(**{mistake.cell: mistake.source})

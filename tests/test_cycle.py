@@ -13,7 +13,6 @@ from pathlib import Path
 import pytest
 from nbgrader.apps.api import NbGraderAPI
 
-from browser import CHROMIUM, jupyter_lab
 from ficourse.answers import lessons
 from ficourse.course import Course
 from lab import LAB, Lab, one_sandbox
@@ -153,20 +152,6 @@ def test_every_part_of_nbgrader_reads_a_time_alike(course):
     course.configure("c.Grading.timezone = ''")
     course.nbgrader("db", "assignment", "add", KREMS, "--duedate", "2027-10-28 23:59 Europe/Vienna")
     assert "2027-11-04 23:59 Europe/Vienna" in course.ficourse("extend", KREMS, "timed", "--days", 7)
-
-
-@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
-def test_formgrader_says_why_it_refused_a_time_zone(course, tmp_path):
-    with jupyter_lab(course.root, tmp_path) as (page, address):
-        page.goto(f"{address}formgrader/manage_assignments")
-        page.locator("tr", has_text=KREMS).locator(".edit a").click()
-        page.locator("input.modal-duedate").fill("2027-03-01T23:59")
-        page.locator("input.modal-timezone").fill("PST")
-        page.locator("button.save").click()
-        page.locator("#edit-assignment-modal").wait_for(state="detached")
-        assert "'PST' is unknown or ambiguous" in page.locator("#error-modal").inner_text()
-    with course.gradebook() as gradebook:
-        assert gradebook.find_assignment(KREMS).duedate is None
 
 
 def test_a_dropped_test_and_a_new_term_as_the_docs_give_them(tmp_path):

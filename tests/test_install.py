@@ -47,7 +47,7 @@ def test_init_and_demo_work_when_installed(tmp_path, way, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
     if way == "wheel":
         # Without --wheel it is built from a source distribution, which proves that too.
-        shortcut = [] if IS_CLEAN else ["--wheel"]
+        shortcut = [] if IS_CLEAN else ["--wheel", "--no-isolation"]
         run(sys.executable, "-m", "build", *shortcut, "--outdir", tmp_path, REPOSITORY, cwd=tmp_path)
         (target,) = tmp_path.glob("*.whl")
     elif not IS_CLEAN:

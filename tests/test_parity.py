@@ -8,39 +8,28 @@ from nbclient import NotebookClient
 from nbgrader.utils import determine_grade
 
 from ficourse.answers import collection, grade_id, read_notebook
+from ficourse.answers.notebooks import is_test
 from ficourse.gradebook import store
 from support import CARS, KREMS
 
-AS_IF_RESTARTED = """import gc; gc.freeze()
-%reset -f
-import sys
-get_ipython().events.callbacks["pre_run_cell"].clear()
-get_ipython().events.callbacks["post_run_cell"].clear()
-for name in [name for name in sys.modules if name.startswith("course_assets")]:
-    del sys.modules[name]"""
+
+def by_stock(course, lesson, answers):
+    """Each answer's scores, by test. One kernel goes down the lesson, and tries every answer at its exercise."""
+    notebook, tests_of = nbformat.v4.new_notebook(), {}
+    cells = [cell for cell in read_notebook(course.root, "source", lesson)["cells"] if cell["cell_type"] == "code"]
+    for place, cell in enumerate(cells):
+        for answer in (answer for answer in answers if answer.cell == grade_id(cell)):
+            tests_of[answer] = [copy_of(test) for test in itertools.takewhile(is_test, cells[place + 1 :])]
+            notebook.cells += [nbformat.v4.new_code_cell(answer.source), *tests_of[answer]]
+        if not is_test(cell):
+            notebook.cells.append(copy_of(cell))
+    folder = course.root / "release" / lesson
+    NotebookClient(notebook, allow_errors=True, resources={"metadata": {"path": folder}}).execute()
+    return {answer: {grade_id(test): determine_grade(test)[0] for test in tests} for answer, tests in tests_of.items()}
 
 
-def by_stock(course, lesson, notebooks):
-    """One kernel runs them all, since starting one takes longer than a notebook."""
-    tests = {grade_id(cell): cell["source"] for cell in read_notebook(course.root, "source", lesson)["cells"]}
-    joined, cells_of = nbformat.v4.new_notebook(), {}
-    for student, notebook in notebooks.items():
-        cells_of[student] = [
-            nbformat.v4.new_code_cell(
-                tests[grade_id(cell)] if grade_id(cell).startswith("test_") else cell["source"],
-                metadata=nbformat.from_dict(cell["metadata"]),
-            )
-            for cell in notebook["cells"]
-            if cell["cell_type"] == "code"
-        ]
-        joined.cells += [nbformat.v4.new_code_cell(AS_IF_RESTARTED), *cells_of[student]]
-    NotebookClient(
-        joined, allow_errors=True, resources={"metadata": {"path": course.root / "release" / lesson}}
-    ).execute()
-    return {
-        student: {grade_id(cell): determine_grade(cell)[0] for cell in cells if grade_id(cell).startswith("test_")}
-        for student, cells in cells_of.items()
-    }
+def copy_of(cell):
+    return nbformat.v4.new_code_cell(cell["source"], metadata=nbformat.from_dict(cell["metadata"]))
 
 
 @pytest.mark.slow
@@ -65,12 +54,16 @@ def test_both_graders_agree_and_each_mistake_costs_only_its_exercise(course, mon
         for student, scores in course.scores(lesson).items()
     }
     monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
-    assert ours == by_stock(course, lesson, notebooks)
+    stock = by_stock(course, lesson, answers)
+    assert ours == {
+        student: {test: score for answer in mix for test, score in stock[answer].items()}
+        for student, mix in chosen.items()
+    }
 
     with course.gradebook() as gradebook:
         results = store.load_results(gradebook, lesson)
     for student, answers in chosen.items():
-        verdicts = results[student][1].notebooks[lesson].verdicts.values()
+        verdicts = results[student].result.notebooks[lesson].verdicts.values()
         assert {verdict.mistake for verdict in verdicts if verdict.has_failed} == {
             answer.mistake for answer in answers if answer.label
         }

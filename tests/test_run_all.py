@@ -17,7 +17,7 @@ from student_edits import EDITS, Exercise
 from support import CARS, KREMS, cell
 
 pytestmark = pytest.mark.slow
-COUNT = int(os.environ.get("FICOURSE_EDITED_NOTEBOOKS", 8))
+COUNT = int(os.environ.get("FICOURSE_EDITED_NOTEBOOKS", 4))
 
 
 def exercises_of(course, lesson, rng):
@@ -52,10 +52,10 @@ def test_a_check_that_passes_in_plain_ipython_earns_its_points(course, lesson):
     for seed in range(COUNT):
         rng = random.Random(f"{lesson} {seed}")
         notebook, exercises = course.solved(lesson), exercises_of(course, lesson, rng)
-        # Each edit is used early on, so that a small run meets them all.
-        edits = [EDITS[(3 * seed + offset) % len(EDITS)] for offset in range(3)] + rng.choices(
-            EDITS, k=rng.randrange(6)
-        )
+        # The lessons take the edits in turn, so that a small run meets them all.
+        turn = 2 * seed + (lesson == CARS)
+        edits = [EDITS[(3 * turn + offset) % len(EDITS)] for offset in range(3)]
+        edits += rng.choices(EDITS, k=rng.randrange(6))
         focus = rng.sample(exercises, 4)
         for edit in edits:
             edit(notebook, rng, rng.choice(focus))

@@ -13,7 +13,7 @@ import pytest
 from nbgrader.apps.api import NbGraderAPI
 
 from ficourse.course import Course
-from support import CARS, FULL, KREMS, REPOSITORY, ScratchCourse, as_bytes, cell, read_csv
+from support import CARS, FULL, KREMS, LEFT_OUT, REPOSITORY, ScratchCourse, as_bytes, cell, read_csv
 
 pytestmark = pytest.mark.slow
 VERSION_1 = "82e97a6"
@@ -28,7 +28,7 @@ class Version1(ScratchCourse):
 
     def __init__(self, root, code):
         super().__init__(root)
-        self.environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(code / "src"), str(code)])}
+        self.environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [code / "src", code, LEFT_OUT]))}
 
     def run(self, *commands):
         script = "import ficourse.cli as cli, ficourse.workflows\n"

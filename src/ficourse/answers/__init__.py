@@ -37,9 +37,8 @@ class Answer:
 
 def lessons(course: Path) -> list[str]:
     """The assignments that have a file in answers/."""
-    return sorted(
-        path.stem for path in (course / ANSWERS_FOLDER).glob("*.py") if (course / "source" / path.stem).is_dir()
-    )
+    names = [path.stem for path in (course / ANSWERS_FOLDER).glob("*.py")]
+    return sorted(name for name in names if (course / "source" / name).is_dir())
 
 
 def solutions(course: Path, lesson: str) -> dict[str, str]:
