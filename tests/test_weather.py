@@ -5,34 +5,69 @@ import os
 import random
 import shutil
 import threading
-import time
 import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlparse
 
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
 
 from course_assets.krems_permutation import load_record
+from ficourse.answers import deriving, grade_id
 from ficourse.commands.init import write_course
 from ficourse.course import Course
 from ficourse.errors import CourseError
 from ficourse.weather import install, published
 from ficourse.weather.parsing import parse
 from ficourse.weather.practice import simulate
-from ficourse.weather.record import GEOSPHERE_CREDIT, PRACTICE, practice_record, record_from_archive, record_from_file
+from ficourse.weather.record import (
+    GEOSPHERE_CREDIT,
+    PRACTICE,
+    Record,
+    practice_record,
+    record_from_archive,
+    record_from_file,
+)
+from small_course import skip_the_proof
 from support import KREMS, REPOSITORY, SHARED_DATA, ScratchCourse, needs_shared_data
 
 VIENNA = SHARED_DATA / "wien_hohe_warte_2023.csv"
 
 
+@pytest.fixture(scope="module")
+def unreleased(tmp_path_factory):
+    """With its gradebook, since making one starts a slow program."""
+    root = tmp_path_factory.mktemp("weather") / "course"
+    write_course(root)
+    with Course.load(root).gradebook():
+        return root
+
+
 @pytest.fixture
-def course(tmp_path):
+def course(unreleased, tmp_path):
     """Not released, which few of these tests need."""
-    write_course(tmp_path / "course")
-    return ScratchCourse(tmp_path / "course")
+    return ScratchCourse(shutil.copytree(unreleased, tmp_path / "course", symlinks=True))
+
+
+@pytest.fixture
+def shipped_checks(monkeypatch):
+    """An edit to the notebook has its checks derived again, which takes long and has no bearing on the record."""
+    monkeypatch.setattr(deriving, "derive_checks", lambda *_: {})
+
+
+def keep_only(course, is_needed):
+    path = course.root / "source" / KREMS / f"{KREMS}.ipynb"
+    notebook = nbformat.read(path, 4)
+    notebook.cells = [cell for cell in notebook.cells if grade_id(cell) == "weather_setup" or is_needed(cell)]
+    nbformat.write(notebook, path)
+
+
+def is_answer_or_test(cell):
+    kinds = cell.metadata.get("nbgrader", {})
+    return kinds.get("solution") or kinds.get("grade")
 
 
 def record_path(course, lesson=KREMS):
@@ -70,11 +105,12 @@ def reply(weather, station=3805):
 @pytest.fixture
 def archive(monkeypatch):
     class Archive(BaseHTTPRequestHandler):
-        status, body, delay, queries = 200, reply(simulated_2024()), 0, []
+        status, body, queries = 200, reply(simulated_2024()), []
+        may_answer = threading.Event()
 
         def do_GET(self):
             self.queries.append(parse_qs(urlparse(self.path).query))
-            time.sleep(self.delay)
+            self.may_answer.wait()
             self.send_response(self.status)
             self.send_header("ratelimit-reset", "42")
             self.end_headers()
@@ -88,10 +124,11 @@ def archive(monkeypatch):
         server.handle_error = lambda *_: None
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         monkeypatch.setenv("FICOURSE_WEATHER_URL", f"http://127.0.0.1:{server.server_port}/")
-        monkeypatch.setenv("FICOURSE_WEATHER_TIMEOUT", "2")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("FICOURSE_OFFLINE")
+        Archive.may_answer.set()
         yield Archive
+        Archive.may_answer.set()
         server.shutdown()
 
 
@@ -120,7 +157,8 @@ def test_krems_is_recognised_by_the_published_figures_and_no_others():
 
 
 @pytest.mark.slow
-def test_other_numbers_served_as_krems_are_caught_and_graded_on_their_own(course, archive):
+def test_other_numbers_served_as_krems_are_caught_and_graded_on_their_own(course, archive, shipped_checks):
+    keep_only(course, is_answer_or_test)
     said = course.ficourse("release", KREMS)
     (query,) = archive.queries
     assert (query["station_ids"], query["start"], query["end"]) == (["3805"], ["2024-01-01"], ["2024-12-31"])
@@ -131,7 +169,6 @@ def test_other_numbers_served_as_krems_are_caught_and_graded_on_their_own(course
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        ({"delay": 2.5}, "timed out"),
         ({"status": 429}, "42 seconds"),
         ({"status": 403, "body": '{"detail": "unknown station"}'}, "unknown station"),
         ({"body": reply(simulated_2024())[:5000]}, "not a whole GeoSphere reply"),
@@ -151,6 +188,15 @@ def test_a_failed_download_says_why_and_changes_nothing(course, archive, fault, 
     before = installed(course)
     for name, value in fault.items():
         setattr(archive, name, value)
+    said = course.ficourse("weather", fails=True)
+    assert message in said and said.count("\n") == 1 and installed(course) == before
+
+
+@pytest.mark.parametrize(("seconds", "message"), [("0.05", "timed out"), ("20s", "not a number of seconds")])
+def test_the_wait_for_the_archive_is_limited(course, archive, monkeypatch, seconds, message):
+    before = installed(course)
+    archive.may_answer.clear()
+    monkeypatch.setenv("FICOURSE_WEATHER_TIMEOUT", seconds)
     said = course.ficourse("weather", fails=True)
     assert message in said and said.count("\n") == 1 and installed(course) == before
 
@@ -201,7 +247,9 @@ def test_a_pull_does_not_change_the_record_of_a_class(course, hand_out, left_by_
 
 
 @pytest.mark.slow
-def test_a_release_keeps_the_older_practice_record_until_the_newer_is_asked_for(course):
+def test_a_release_keeps_the_older_practice_record_until_the_newer_is_asked_for(course, shipped_checks, monkeypatch):
+    keep_only(course, is_answer_or_test)
+    skip_the_proof(monkeypatch)
     post_zip(course, another_practice_record())
     said = course.ficourse("release", KREMS, "--practice")
     assert "put back" in said and f"runs on: {PRACTICE}" in said
@@ -247,8 +295,9 @@ def test_a_station_of_ones_own_has_its_own_name_and_credit(course, tmp_path):
         (simulated_2024().assign(station=105).set_index("station", append=True).to_csv(), True),
         (simulated_2024().assign(station="roof").set_index("station", append=True).to_csv(), False),
         (simulate(seed=2).assign(station=105).to_csv(), False),
+        (Record("Last year's", GEOSPHERE_CREDIT, simulate(seed=2)).to_csv(), True),
     ],
-    ids=["reply", "export", "named station", "another layout"],
+    ids=["reply", "export", "named station", "another layout", "installed before"],
 )
 def test_geosphere_is_credited_for_its_own_files(tmp_path, text, is_geosphere):
     (tmp_path / "days").write_text(text)
@@ -309,6 +358,33 @@ def test_spreadsheet_spellings_give_the_same_record():
         assert parse(text).weather.to_csv() == clean.to_csv(), seed
 
 
+def below_the_header(row):
+    return simulate().to_csv().replace("\n", f"\n{row}\n", 1)
+
+
+SHAPES = {
+    "weekday first": lambda days: days.to_csv(date_format="%a %d/%m/%Y"),
+    "clock first": lambda days: days.to_csv(date_format="%H:%M %d.%m.%Y"),
+    "spaces in dates": lambda days: days.to_csv(date_format="%d %m %Y"),
+    "evening reading": lambda days: days.to_csv(date_format="%Y-%m-%dT23:59+01:00"),
+    "far east": lambda days: days.tz_localize("Pacific/Auckland").to_csv(),
+    "midnight UTC in the west": lambda days: days.tz_localize("UTC").tz_convert("America/Chicago").to_csv(),
+    "time beside date": lambda days: days.assign(Time="09:00").to_csv(),
+    "station named once": lambda days: days.assign(station=["Roof"] + [""] * 364).to_csv(),
+    "units in cells": lambda days: days.assign(rf_mittel=days["rf_mittel"].map("{}%".format)).to_csv(),
+    "row of units": lambda _: below_the_header("YYYY-MM-DD,deg C,[°C],mbar,percent,h,l/m²"),
+    "row of descriptions": lambda _: below_the_header("Day,Highest,Lowest,Pressure,Humidity,Sun,Rain"),
+    "header as a comment": lambda days: "# " + days.to_csv(),
+    "title in brackets": lambda days: "[Roof]\nDate,Time\n2002-01-05,10:00\n" + days.to_csv(),
+    "footer": lambda days: days.to_csv() + "Max,30,20,1010,100,14,40\n,17,8,990,66,5,700\n365 rows exported\n",
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_stations_own_shape_gives_the_same_record(shape):
+    assert parse(SHAPES[shape](simulate())).weather.to_csv() == simulate().to_csv()
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -321,6 +397,13 @@ def test_spreadsheet_spellings_give_the_same_record():
         (lambda text: text.replace("tlmax,tlmin", "tlmin,tlmax"), "swap the two"),
         (lambda _: simulate().eval("tlmax = tlmax * 1.8 + 32").to_csv(), "to 60 °C"),
         (lambda _: simulate().eval("p_mittel = p_mittel / 10").to_csv(), "to 1100 hPa"),
+        (lambda text: text.replace(",rr", ",rr (in)"), "unit of rr is given as 'in'"),
+        (lambda text: text.replace(",rr", ",rr (0.1 mm)"), "unit of rr is given as '0.1 mm'"),
+        (lambda text: text.replace("p_mittel", "p_mittel [mmHg]"), "not as hPa"),
+        (lambda _: below_the_header(",°F,°F,hPa,%,h,mm"), "not as °C"),
+        (lambda _: simulate().eval("rf_mittel = rf_mittel / 100").to_csv(), "multiply it by 100"),
+        (lambda text: text.replace(",-1.0\n", ",999.9\n", 1), "marks a missing value"),
+        (lambda text: text.removeprefix("date"), "no column date"),
         (lambda text: "", "GeoSphere CSV or JSON"),
         (lambda text: "[" * 100_000, "not a whole GeoSphere reply"),
     ],
@@ -347,12 +430,13 @@ def test_real_files_that_cannot_serve_are_refused(name, words):
 
 @pytest.mark.slow
 @needs_shared_data
-def test_the_published_figure_branch_passes_and_fails_as_it_should(course):
+def test_the_published_figure_branch_passes_and_fails_as_it_should(course, shipped_checks):
     course.ficourse("weather", VIENNA)
     course.edit_source('"Krems 2024": 147.21', '"Own station, 2023": 129.78')
     said = course.ficourse("release", KREMS)
     assert "runs on: Own station, 2023" in said and "scores 27 of 27" in said
     course.edit_source("129.78", "129.79")
+    keep_only(course, lambda cell: grade_id(cell) in ("permutation_importance", "test_published_protocol"))
     assert "not the published one" in course.ficourse("release", KREMS, fails=True)
 
 

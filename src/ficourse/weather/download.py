@@ -6,6 +6,7 @@ import time
 import requests
 
 from ..errors import CourseError
+from ..files import parse_number
 from .parsing import COLUMNS
 from .published import STATION, YEAR
 
@@ -16,7 +17,10 @@ MAX_REPLY_BYTES = 2**20
 def download() -> str:
     if os.environ.get("FICOURSE_OFFLINE", "") not in ("", "0"):
         raise CourseError("FICOURSE_OFFLINE is set")
-    seconds = float(os.environ.get("FICOURSE_WEATHER_TIMEOUT", 20))
+    seconds = parse_number(os.environ.get("FICOURSE_WEATHER_TIMEOUT") or "20")
+    if seconds is None or seconds <= 0:
+        raise CourseError("FICOURSE_WEATHER_TIMEOUT is not a number of seconds")
+    address = os.environ.get("FICOURSE_WEATHER_URL", SERVICE)
     query = {
         "parameters": ",".join(COLUMNS),
         "station_ids": STATION,
@@ -25,9 +29,7 @@ def download() -> str:
     }
     deadline, body = time.monotonic() + seconds, b""
     try:
-        with requests.get(
-            os.environ.get("FICOURSE_WEATHER_URL", SERVICE), query, timeout=seconds, stream=True
-        ) as reply:
+        with requests.get(address, query, timeout=seconds, stream=True) as reply:
             if reply.status_code == 429:
                 wait = reply.headers.get("ratelimit-reset", "some")
                 raise CourseError(f"the archive has had too many requests (429) and asks for {wait} seconds' rest")

@@ -4,29 +4,43 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, date, timedelta
+from datetime import UTC, date, time, timedelta
 from typing import Any
 
 import pandas as pd
 from dateutil import parser
 
 from ..errors import CourseError
-from ..files import parse_number, parse_table, plain
+from ..files import BYTE_ORDER_MARK, parse_number, parse_table, plain
 
-# Wide enough for any inhabited place; narrow enough to catch codes such as -999 and lost decimal marks.
-RANGES = {
-    "tlmax": (-60, 60),
-    "tlmin": (-60, 60),
-    "p_mittel": (500, 1100),
-    "rf_mittel": (0, 100),
-    "so_h": (0, 24),
-    "rr": (-1, 1000),
+
+@dataclass(frozen=True)
+class Quantity:
+    # Wide enough for any inhabited place; narrow enough to catch codes such as 999 and lost decimal marks.
+    low: int
+    high: int
+    unit: str
+    # A pattern for the ways in which people write that unit.
+    spellings: str
+
+    def is_unit(self, text: str) -> bool:
+        return bool(re.fullmatch(rf"(in )?\W*({self.spellings})( ?(/|per) ?(d|day))?\W*", plain(text)))
+
+
+TEMPERATURE = Quantity(-60, 60, "°C", r"(o|deg\.?|degrees?|grad)? ?c(elsius)?")
+COLUMNS = {
+    "tlmax": TEMPERATURE,
+    "tlmin": TEMPERATURE,
+    "p_mittel": Quantity(500, 1100, "hPa", "hpa|mb|mbar|millibars?"),
+    "rf_mittel": Quantity(0, 100, "%", "% ?(rh)?|pct|per ?cent|prozent"),
+    "so_h": Quantity(0, 24, "hours", "h|hrs?|hours?|std|stunden"),
+    "rr": Quantity(-1, 900, "mm", "mm|millimet(er|re)s?|(l|kg)/m2"),
 }
-COLUMNS = list(RANGES)
-UNITS = {"tlmax": "°C", "tlmin": "°C", "p_mittel": "hPa", "rf_mittel": "%", "so_h": "hours", "rr": "mm"}
 MIN_DAYS, MAX_DAYS = 90, 40_000
-DATE_TITLES = ("time", "date", "datum", "timestamp", "day")
-DAY_AND_MONTH = re.compile(r"(\d\d?)[./-] ?(\d\d?)[./-]")
+# The likeliest first: beside a date, `time` is the time of day.
+DATE_TITLES = ("date", "datum", "timestamp", "time", "day")
+# The first two numbers of a date whose year comes last, wherever in the cell it stands.
+DAY_AND_MONTH = re.compile(r"(?<![\d./:-])(\d\d?)[./ -] ?(\d\d?)[./ -] ?\d+(?![\d:])")
 SUMMARY = re.compile(r"(?i)total|sum|mean|average|mittel|gesamt")
 GAPS = ("", "na", "n/a", "nan", "null", "none", "-", "#n/a")
 
@@ -49,7 +63,8 @@ class _Columns:
 
 
 def parse(text: str) -> Observations:
-    is_json = text.lstrip("\ufeff \t\r\n").startswith(("{", "["))
+    text = text.removeprefix(BYTE_ORDER_MARK)
+    is_json = re.match(r"\s*(\{|\[\s*[\[{])", text)
     file = _from_json(text) if is_json else _from_csv(text)
     if len(file.stations) > 1:
         raise CourseError(f"it holds several stations ({_some(sorted(file.stations))}); export just one")
@@ -58,7 +73,9 @@ def parse(text: str) -> Observations:
     if len(file.dates) > MAX_DAYS:
         raise CourseError(f"it has more than {MAX_DAYS} rows; export daily values for fewer years")
     days = _days(file.dates)
-    columns = {name: [_value(name, *pair) for pair in zip(days, file.values[name], strict=True)] for name in COLUMNS}
+    columns = {}
+    for name in COLUMNS:
+        columns[name] = [_value(name, day, str(raw)) for day, raw in zip(days, file.values[name], strict=True)]
     weather = pd.DataFrame(columns, pd.DatetimeIndex(days, name="date"), dtype=float).sort_index()
     _require_unbroken(weather)
     _require_usable(weather)
@@ -70,14 +87,14 @@ def parse(text: str) -> Observations:
 
 def _from_json(text: str) -> _Columns:
     try:
-        reply = json.loads(text.lstrip("\ufeff"))
+        reply = json.loads(text)
         stations = {str(feature["properties"].get("station", "")) for feature in reply["features"]}
         parameters = reply["features"][0]["properties"]["parameters"]
         values = {name.lower(): list(parameter["data"]) for name, parameter in parameters.items()}
         dates = [str(stamp) for stamp in reply["timestamps"]]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise CourseError(
-            f"it is not a whole GeoSphere reply ({type(error).__name__}: {error}); get it again"
+            f"it is not a whole GeoSphere reply ({type(error).__name__}: {error}); get it again, or give a CSV file"
         ) from None
     if uneven := [name for name in COLUMNS if len(values.get(name, dates)) != len(dates)]:
         raise CourseError(f"{uneven[0]} does not have one value for each day; get it again")
@@ -85,52 +102,83 @@ def _from_json(text: str) -> _Columns:
 
 
 def _from_csv(text: str) -> _Columns:
-    known = {plain(name) for name in (*COLUMNS, *DATE_TITLES)}
-
-    def find_header(rows: list[list[str]]) -> int | None:
-        return next((number for number, row in enumerate(rows) if len(known & set(map(_title, row))) >= 2), None)
-
-    table = parse_table(text, find_header)
-    titles = [_title(title) for title in table.rows[table.header]] if table else []
-    date_titles = [title for title in DATE_TITLES if title in titles]
-    if table is None or not date_titles:
+    table = parse_table(text, _find_header)
+    if table is None:
         raise CourseError(
-            f"no row names the columns date, {', '.join(COLUMNS)}; "
-            "give your columns these names, or give a GeoSphere CSV or JSON file"
+            f"no row names the columns date, {', '.join(COLUMNS)}; give your columns these names, "
+            "with commas, semicolons or tabs between them, or give a GeoSphere CSV or JSON file"
         )
-    if twice := [name for name in COLUMNS if titles.count(plain(name)) > 1]:
-        raise CourseError(f"it has two columns called {twice[0]}; remove one")
-    rows = []
+    header = table.rows[table.header]
+    titles = [_title(title) for title in header]
+    date_title = next((title for title in DATE_TITLES if title in titles), None)
+    if date_title is None:
+        raise CourseError("it has no column date; give that name to the column that holds the days")
+    present = [name for name in COLUMNS if name in titles]
+    for name in present:
+        if titles.count(name) > 1:
+            raise CourseError(f"it has two columns called {name}; remove one")
+        if bracket := re.search(r"[(\[](.+)[)\]]", header[titles.index(name)]):
+            _require_unit(name, bracket[1])
+    days = []
     for number, row in enumerate(table.rows[table.header + 1 :], table.header + 2):
-        if any(cell.strip() for cell in row[len(titles) :]):
-            raise CourseError(f"row {number} has more values than the header; save it with semicolons between values")
-        cells = dict(zip(titles, (cell.strip().strip('"') for cell in row), strict=False))
-        day = cells.get(date_titles[0], "")
-        has_values = any(parse_number(cells.get(plain(name), "")) is not None for name in COLUMNS)
-        # Empty rows, a repeated header, totals and a remark below the table hold no day.
-        if day[:1].isdigit() or (has_values and not SUMMARY.match(day)):
-            rows.append(cells)
-    values = {name: [row.get(plain(name), "") for row in rows] for name in COLUMNS if plain(name) in titles}
-    dates = [row.get(date_titles[0], "") for row in rows]
-    stations = {row.get("station", "") for row in rows}
-    return _Columns(dates, values, stations, has_archive_layout="time" in titles and "station" in titles)
+        cells = dict.fromkeys(titles, "")
+        cells.update(zip(titles, (cell.strip().strip('"') for cell in row), strict=False))
+        if _holds_a_day(cells[date_title], [cells[name] for name in present]):
+            if "".join(row[len(titles) :]).strip():
+                raise CourseError(
+                    f"row {number} has more values than the header; save it with semicolons between values"
+                )
+            days.append(cells)
+        elif not days and any(COLUMNS[name].is_unit(cells[name]) for name in present):
+            # The units have a row of their own.
+            for name in present:
+                _require_unit(name, cells[name])
+    return _Columns(
+        dates=[cells[date_title] for cells in days],
+        values={name: [cells[name] for cells in days] for name in present},
+        stations={cells["station"] for cells in days if cells.get("station")},
+        has_archive_layout=date_title == "time",
+    )
+
+
+def _find_header(rows: list[list[str]]) -> int | None:
+    for number, row in enumerate(rows):
+        known = {title for title in map(_title, row) if title in COLUMNS or title in DATE_TITLES}
+        if len(known) >= 2 and not known.isdisjoint(COLUMNS):
+            return number
+    return None
 
 
 def _title(text: str) -> str:
-    """A column's name, without a unit in brackets after it."""
-    return plain(re.split(r"[(\[]", text)[0])
+    """A column's name, without a comment sign before it or a unit in brackets after it."""
+    name = re.split(r"[(\[]", text.lstrip("# "))[0]
+    return plain(name).replace(" ", "_")
+
+
+def _require_unit(column: str, stated: str) -> None:
+    """Inches of rain and mmHg lie within the ranges, so only the stated unit can show them."""
+    if stated.strip() and not COLUMNS[column].is_unit(stated):
+        raise CourseError(
+            f"the unit of {column} is given as {stated[:40]!r}, not as {COLUMNS[column].unit}; "
+            "convert the column to that unit, and correct its heading"
+        )
+
+
+def _holds_a_day(day: str, values: list[str]) -> bool:
+    """Empty rows, a repeated header, totals and remarks do not. A day that is passed over shows as a gap."""
+    return bool(re.search(r"\d", day) and re.search(r"\d", "".join(values)) and not SUMMARY.match(day))
 
 
 def _days(texts: list[str]) -> list[date]:
     """Any 90 days in a row include a 13th, which tells day-first from month-first."""
-    pairs = [match for text in texts if (match := DAY_AND_MONTH.match(text))]
+    pairs = [match for text in texts if (match := DAY_AND_MONTH.search(text))]
     day_first = not any(int(match[2]) > 12 for match in pairs)
     days = []
     for text in texts:
         try:
             days.append(_day(text, day_first))
         except (ValueError, OverflowError):
-            raise CourseError(f"{text[:40]!r} is not a date like the others; write dates as 2024-01-31") from None
+            raise CourseError(f"{text[:40]!r} is not a date that can be read; write dates as 2024-01-31") from None
     return days
 
 
@@ -139,26 +187,29 @@ def _day(text: str, day_first: bool) -> date:
         return date(1899, 12, 30) + timedelta(int(text[:5]))  # a spreadsheet's day number
     if len(re.findall(r"\d+|[^\W\d]{3,}", text)) < 3 and not re.fullmatch(r"\d{8}", text):
         raise ValueError("a part is missing, and dateutil would take it from today")
-    pair = DAY_AND_MONTH.match(text)
+    pair = DAY_AND_MONTH.search(text)
     moment = parser.parse(text, dayfirst=bool(pair) and day_first)
     if pair and int(pair[2 if day_first else 1]) != moment.month:
         raise ValueError("dateutil swapped day and month to make it fit")
-    if moment.utcoffset():
-        # The archive's days start at midnight UTC, in whatever zone that is written.
-        moment = moment.astimezone(UTC) + timedelta(hours=12)
+    # The archive's days start at midnight UTC, in whatever zone that is written.
+    if moment.tzinfo and moment.astimezone(UTC).time() == time.min:
+        return moment.astimezone(UTC).date()
     return moment.date()
 
 
-def _value(column: str, day: date, raw: Any) -> float | None:
-    if str(raw).lower() in GAPS:
+def _value(column: str, day: date, text: str) -> float | None:
+    if text.lower() in GAPS:
         return None
-    value, (low, high) = parse_number(str(raw)), RANGES[column]
-    if column == "p_mittel" and re.fullmatch(r"1[.,]\d{3}", str(raw)):
-        value = parse_number(re.sub(r"\D", "", str(raw)))  # only a thousands mark makes a pressure of this
-    if value is None or not low <= value <= high:
+    quantity, number = COLUMNS[column], text
+    if (split := re.fullmatch(r"(.*\d)(\D+)", text)) and quantity.is_unit(split[2]):
+        number = split[1]
+    if column == "p_mittel" and re.fullmatch(r"1[.,]\d{3}", number):
+        number = re.sub(r"\D", "", number)  # only a thousands mark makes a pressure of this
+    value = parse_number(number)
+    if value is None or not quantity.low <= value <= quantity.high:
         raise CourseError(
-            f"{column} on {day} is {str(raw)[:40]!r}, not a number from {low} to {high} {UNITS[column]}; "
-            "correct it, or convert the column to that unit"
+            f"{column} on {day} is {text[:40]!r}, not a number from {quantity.low} to {quantity.high} {quantity.unit}; "
+            "correct it, or convert the column to that unit. If it marks a missing value, choose days with no gap"
         )
     return value
 
@@ -172,9 +223,12 @@ def _require_unbroken(weather: pd.DataFrame) -> None:
             raise CourseError(
                 f"{column} has no value on {_some(days[weather[column].isna()].date)}; choose days with no gap"
             )
-    if len(jumps := days[:-1][(days[1:] - days[:-1]).days > 1]):
+    before_gaps = days[:-1][(days[1:] - days[:-1]).days > 1]
+    if len(before_gaps):
+        gaps = _some(day + timedelta(1) for day in before_gaps.date)
         raise CourseError(
-            f"there is a gap at {_some(day + timedelta(1) for day in jumps.date)}; choose days with no gap"
+            f"its days run from {days[0]:%Y-%m-%d} to {days[-1]:%Y-%m-%d}, with a gap at {gaps}; "
+            "choose days with no gap"
         )
     if len(days) < MIN_DAYS:
         raise CourseError(f"it has {len(days)} days; the lesson needs at least {MIN_DAYS} in a row")
@@ -183,12 +237,16 @@ def _require_unbroken(weather: pd.DataFrame) -> None:
 def _require_usable(weather: pd.DataFrame) -> None:
     if weather["tlmin"].mean() > weather["tlmax"].mean():
         raise CourseError("its minimum, tlmin, is above its maximum, tlmax; swap the two columns' names")
-    clean = weather.assign(rr=weather["rr"].clip(lower=0))
+    if weather["rf_mittel"].max() <= 1:
+        raise CourseError("its humidity, rf_mittel, is never above 1; multiply it by 100 to get %")
+    # These days are among the features both as today and as the day before.
+    features = weather.assign(rr=weather["rr"].clip(lower=0)).iloc[1:-2]
     for column in COLUMNS:
-        if clean[column].iloc[1:-2].nunique() == 1:
+        if features[column].nunique() == 1:
             raise CourseError(f"{column} never changes, so it cannot be standardised; choose another station or period")
 
 
 def _some(items: Iterable[Any]) -> str:
     listed = [str(item)[:40] for item in items]
-    return ", ".join(listed[:4]) + (f" and {len(listed) - 4} more" if len(listed) > 4 else "")
+    more = f" and {len(listed) - 4} more" if len(listed) > 4 else ""
+    return ", ".join(listed[:4]) + more

@@ -31,12 +31,12 @@ def figures(weather: pd.DataFrame) -> dict[str, Any]:
     Z = (X - X.mean(axis=0)) / X.std(axis=0)
     weights = np.linalg.lstsq(Z, y - y.mean())[0]
     errors, rng = y - y.mean() - Z @ weights, np.random.default_rng(0)
-    scores = np.array(
-        [
-            np.mean([(errors + weight * (z - rng.permutation(z))) ** 2 - errors**2 for _ in range(20)])
-            for weight, z in zip(weights, Z.T, strict=True)
-        ]
-    )
+
+    def permutation_score(weight: float, z: np.ndarray) -> float:
+        shuffled_errors = np.array([errors + weight * (z - rng.permutation(z)) for _ in range(20)])
+        return float(np.mean(shuffled_errors**2 - errors**2))
+
+    scores = np.array([permutation_score(weight, z) for weight, z in zip(weights, Z.T, strict=True)])
     names = [f"{column} {day}" for day in ("today", "day before") for column in weather.columns]
     order = np.argsort(-abs(weights))
     first, last, top = order[0], order[-1], order[:3]
@@ -44,18 +44,18 @@ def figures(weather: pd.DataFrame) -> dict[str, Any]:
     def rounded(value: Any) -> float:
         return round(float(value), 2)
 
-    found = [
-        days[0].tolist(),
-        len(y),
-        rounded(np.mean(errors**2)),
-        rounded(y.var()),
-        [names[first], rounded(abs(weights[first]))],
-        [names[last], rounded(abs(weights[last]))],
-        rounded(scores[first]),
-        rounded(scores[last]),
-        bool((abs(np.sqrt(scores[top].clip(0) / 2) - abs(weights[top])) <= 0.1).all()),
-    ]
-    return dict(zip(FIGURES, found, strict=True))
+    weights_from_scores = np.sqrt(scores[top].clip(0) / 2)
+    return {
+        "1 January": days[0].tolist(),
+        "rows": len(y),
+        "loss": rounded(np.mean(errors**2)),
+        "label variance": rounded(y.var()),
+        "largest weight": [names[first], rounded(abs(weights[first]))],
+        "smallest weight": [names[last], rounded(abs(weights[last]))],
+        "score of the largest": rounded(scores[first]),
+        "score of the smallest": rounded(scores[last]),
+        "top three scores within 0.1 of their weights": bool(max(abs(weights_from_scores - abs(weights[top]))) <= 0.1),
+    }
 
 
 def differences(weather: pd.DataFrame) -> list[str]:

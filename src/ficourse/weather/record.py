@@ -73,6 +73,8 @@ def record_from_file(path: Path, name: str = "", credit: str = "") -> Record:
         raise CourseError(f"{path.name} was not installed: {error}.") from None
     if PRACTICE_CREDIT in text or observations.weather.equals(simulate()):
         return Record(PRACTICE, PRACTICE_CREDIT, observations.weather, ["Simulated weather always keeps this name."])
+    # A record that a course has installed has lost the archive's layout, and still owes the credit.
+    observations.from_geosphere |= GEOSPHERE_CREDIT in text
     return _observed(observations, name, credit)
 
 
