@@ -67,6 +67,7 @@ def login(name):
         ([f"x/car_gini/first/{NB}", f"x/car_gini/second/{NB}"], "folder", {"first": [NB], "second": [NB]}),
         (["x/first.ipynb", "x/car_gini - second.ipynb", "x/third.zip", "x/car_gini (1).ipynb"], "folder", {"first": [NB], "second": [NB], "third": ["third.zip"]}),
         (["a.json", "b_car_gini.py", "c.pdf", "d/reply.txt", "notes.txt", "car.csv"], "folder", {"a": ["a.json"], "b": ["b_car_gini.py"], "c": ["c.pdf"], "d": ["reply.txt"]}),
+        (["a.zipf.ipynb", "a.zipser.ipynb"], "folder", {"a.zipf": [NB], "a.zipser": [NB]}),
         (["a.ipynb", "a.png", "course_assets/x.py"], "folder", {"a": ["a.ipynb", "a.png"]}),
         (["a/.ipynb_checkpoints/x-checkpoint.ipynb", ".ipynb_checkpoints/b-checkpoint.ipynb"], "folder", {"a": [".ipynb_checkpoints/x-checkpoint.ipynb"], "b": [".ipynb_checkpoints/b-checkpoint.ipynb"]}),
     ],

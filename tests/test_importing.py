@@ -14,7 +14,7 @@ from traitlets.config import Config
 
 import platform_models as models
 from ficourse.commands.extend import extend
-from ficourse.course import Course
+from ficourse.course import Course, log
 from ficourse.errors import CourseError
 from ficourse.files import folder_digest
 from ficourse.gradebook.lateness import unmatched_extensions, work_out_lateness
@@ -230,6 +230,47 @@ def test_only_a_list_of_groups_makes_people_share_a_grade(importer):
     assert importer.work("one") == importer.work("monday") == ["shared"]
 
 
+@pytest.mark.parametrize("none", ["-", "n/a", "#N/A", "NA", "None"])
+def test_a_mark_for_no_value_joins_nobody(importer, none):
+    rows = [["username", "id", "email", "group"], ["aa", none, none, none], ["bb", none, none, none]]
+    rows += [["cc", "", "", "Team 1"], ["dd", "", "", "team 1"]]
+    importer.take({"aa.ipynb": "own", "cc.ipynb": "shared"}, sheet=rows, groups=rows)
+    assert [importer.work(who) for who in ("aa", "bb", "cc", "dd")] == [["own"], [], ["shared"], ["shared"]]
+
+
+def test_a_list_that_gives_two_people_one_id_is_refused(importer):
+    rows = [["username", "student id"], ["aa", "0"], ["bb", "0"]]
+    assert "aa and bb both have '0'" in importer.refusal({"bb.ipynb": "{}"}, sheet=rows)
+
+
+def test_an_ilias_team_is_found_in_the_list_of_groups(importer):
+    groups = [["username", "group"], [FIRST.login, "Team 12"], [SECOND.login, "Team 12"]]
+    importer.take({models.ilias_name(replace(FIRST, group="Team_12"), NB): "shared"}, groups=groups)
+    assert importer.work(SECOND.login) == ["shared"]
+
+
+def test_a_column_that_was_named_once_stays(importer):
+    sheet = [["Student", "ID", "Section", "Car gini quiz (5)", "Lab 2 (77)"], ["Sample, First", "501", "1", "3", ""]]
+    importer.take(sheet=sheet, column="Lab 2")
+    assert importer.take(sheet=sheet).sheet.column_title == "Lab 2 (77)"
+
+
+def test_a_mailed_notebook_can_be_given_by_itself(importer, tmp_path):
+    (tmp_path / "first_one.ipynb").write_text("mailed")
+    import_class(importer.course, CARS, ImportOptions(tmp_path / "first_one.ipynb"))
+    assert importer.work("first_one") == ["mailed"]
+
+
+def test_a_group_keeps_the_longest_extension_of_its_members(importer, monkeypatch):
+    importer.set_due_date("2027-03-01 08:00")
+    importer.take({"aa.ipynb": "{}"}, groups=[["username", "group"], ["aa", "Team"], ["bb", "Team"]])
+    extend(importer.course, CARS, "aa", 5, 0)
+    said = []
+    monkeypatch.setattr(log, "info", said.append)
+    extend(importer.course, CARS, "bb", 0, 0)
+    assert "due at 2027-03-06 09:00" in said[0] and importer.lateness("bb").extension == timedelta(5)
+
+
 def test_a_sheet_that_is_not_utf_8_spoils_no_name(importer, tmp_path):
     students = [replace(FIRST, first="Ümläut"), replace(SECOND, first="Ácçent")]
     (tmp_path / "sheet.csv").write_bytes(models.to_csv(Moodle(students).export()).encode("cp1252"))
@@ -264,7 +305,7 @@ def test_work_that_came_by_mail_replaces_the_platforms_and_keeps_its_way_back(im
     assert roll.origins["samplefirst_501"].attachments == {NB: name}
 
 
-def test_an_old_download_goes_back_only_when_asked_and_every_version_is_kept(importer, caplog):
+def test_an_old_download_goes_back_only_when_asked_and_every_version_is_kept(importer):
     name = moodle_name(FIRST, NB)
     importer.take({name: "first"})
     (importer.root / "submitted/First_Sample_501" / CARS / NB).write_text("mended by hand")
@@ -302,7 +343,10 @@ def test_bad_input_gets_one_message_and_changes_nothing(importer, tmp_path, monk
     whole = write_zip(tmp_path / "whole.zip", {"a.ipynb": "sound", "b.ipynb": "damaged"}).read_bytes()
     (tmp_path / "damaged.zip").write_bytes(whole.replace(b"damaged", b"DAMAGED"))
     (tmp_path / "cut.zip").write_bytes(whole[:50])
+    (tmp_path / "other.7z").write_bytes(b"7z")
     for name, message in {
+        "other.7z": "unpack it",
+        importer.root: "holds the course itself",
         "damaged.zip": "cannot be unpacked",
         "cut.zip": "not a whole zip",
         "no.zip": "does not exist",

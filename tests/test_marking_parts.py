@@ -4,6 +4,7 @@ import csv
 import io
 import random
 from html.parser import HTMLParser
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,13 +14,16 @@ from ficourse.gradebook.grounds import UNKNOWN, GivenMark, Grounds, carried_over
 from ficourse.gradebook.items import Item
 from ficourse.gradebook.schemes import Criterion, Scheme, parse_scheme
 from ficourse.gradebook.standings import Mark, Standing
+from ficourse.gradebook.taking import NotApplied
 from ficourse.reports.class_report import class_report
 from ficourse.reports.likeness import nearly_identical, similar_order
+from ficourse.reports.marking.handover import Marking
 from ficourse.reports.marking.sheet import read_sheet
 from ficourse.reports.outcomes import chosen_option
 from ficourse.reports.pages import python
 from ficourse.reports.prose import MATH_ATTRIBUTES, MATH_TAGS, prose
 from lab import text_of_page
+from support import read_csv
 
 REPLY = Item("lab", "reply", "Reply", 3, False, ("reply",))
 LABEL = "a0123456789ab_0a1b2c3d_3___{}"
@@ -118,6 +122,14 @@ def test_a_sheet_reads_the_same_however_it_was_saved():
 def test_a_row_that_is_unclear_is_refused(row, cause):
     returned = read_sheet("marks.csv", "mark,comment,answer_id\n" + row.format(LABEL.format("abcdef")))
     assert not returned.entries and returned.refused[0].startswith("marks.csv, row 2") and cause in returned.refused[0]
+
+
+def test_marks_that_were_not_applied_outlast_the_next_run(tmp_path):
+    marking = Marking(SimpleNamespace(root=tmp_path), "lab", [], {}, {})
+    for comment in ("- first", "second", "- first"):
+        (entry,) = read_sheet("marks.csv", f"mark,comment,answer_id\n1,{comment},{LABEL.format('abcdef')}").entries
+        marking.keep([NotApplied(entry=entry, answer=None, reason="it has changed")])
+    assert [row["comment"] for row in read_csv(marking.folder / "not-applied.csv")] == ["'- first", "second"]
 
 
 def test_similar_answers_come_together_and_only_copies_are_called_nearly_identical():

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from ficourse.deadlines import parse_written_time
+from ficourse.deadlines import parse_utc, parse_written_time
 from ficourse.errors import CourseError
 from ficourse.files import parse_table
 from ficourse.lms import canvas, class_list
@@ -58,6 +58,7 @@ def test_the_stand_in_of_canvass_student_view_is_nobody():
         (["Lab (77)", "Current Score (2027)", "Unposted Final Score (2027)"], None, "Lab (77)"),
         (["Lab 2 (77)", "Krems permutation Current Score (2027)"], None, "Lab 2 (77)"),
         (["Lab 1 (2)", "Lab 2 (77)"], "lab 2", "Lab 2 (77)"),
+        (["Lab 1.2 (5)", "Lab 2.1 (77)"], "Lab 2.1", "Lab 2.1 (77)"),
         (["Lab (1)", "Lab (2)"], "Lab (2)", "Lab (2)"),
         (["Lab 1 (5)", "Lab 2 (77)"], None, None),
         (["Current Score (2027)"], None, None),
@@ -70,6 +71,22 @@ def test_canvas_column(titles, column, chosen):
     else:
         with pytest.raises(CourseError, match="--column"):
             parse_sheet(text, KREMS, column)
+
+
+@pytest.mark.parametrize("grade", ["3", "B+", "complete"])
+def test_a_lone_column_of_another_name_is_not_taken_once_it_holds_grades(grade):
+    with pytest.raises(CourseError, match="--column"):
+        parse_sheet(f"Student,ID,Section,Essay (5)\nA B,7,1,{grade}", KREMS)
+
+
+@pytest.mark.parametrize(("platform", "grade"), [(Moodle, "100.00"), (Canvas, "11.00")])
+def test_extra_credit_stops_at_the_maximum_where_the_platform_would_skip_the_row(platform, grade):
+    sheet = parse_sheet(to_csv(platform(CLASS).export()), KREMS)
+    filled, remarks = sheet.fill({"101": 33}, 30)
+    assert filled["101"][sheet.grade] == grade
+    assert remarks == (
+        ["Plain Sample has 110 and gets 100, since Moodle skips a higher grade."] if platform is Moodle else []
+    )
 
 
 def test_canvas_with_split_names():
@@ -120,6 +137,8 @@ def test_rows_that_are_not_filled_get_a_remark():
         "Last Name,First Name,Username,Student ID,Last Access,Availability\nB,A,ab12,1204411,,Yes\n",
         "OrgDefinedId,Username,Last Name,First Name,Email,End-of-Line Indicator\n#1204411,#ab12,B,A,,#\n",
         "Class of 2027\n\nNachname;Vorname;Login;Matrikelnummer\nB;A;ab12;1204411\n;;;\n",
+        "Nachname;Vorname;Login;Matrikelnummer;Gruppe;Bemerkung\nB;A;ab12;1204411;Gruppe 1;-\n",
+        'Student,Login,ID\n"B, A",ab12,1204411\nStudent,Login,ID\n',
     ],
 )
 def test_a_class_list(text):
@@ -137,12 +156,30 @@ def test_a_class_list(text):
         "lundi 1 mars 2027, 23:59",
         "lunes, 1 de marzo de 2027, 23:59",
         "2027-03-01 23:59",
+        "Pondělí, 1. března 2027, 23.59",
+        "poniedziałek, 1 marzec 2027, 23:59",
+        "segunda-feira, 1 mar. 2027, 23:59",
+        "mandag den 1. marts 2027, 23:59",
+        "1 Mart 2027, Pazartesi, 23:59",
     ],
 )
 def test_a_written_time(text):
     assert parse_written_time(text) == datetime(2027, 3, 1, 23, 59).isoformat()
 
 
-@pytest.mark.parametrize("text", ["-", "", "01/03/2027 23:59", "31 February 2027, 10:00", "1 March 2027"])
+@pytest.mark.parametrize(
+    "text",
+    ["-", "", "01/03/2027 23:59", "31 February 2027, 10:00", "1 March 2027", "utorak, 5. listopada 2027., 23:59"],
+)
 def test_an_unclear_time_is_not_guessed(text):
     assert parse_written_time(text) == ""
+
+
+@pytest.mark.parametrize("text", ["2027-03", "March 2027", "2027-03-01 10:00 +2500", "Mon Mar  1 10:00:00 PST 2027"])
+def test_no_part_of_a_supplied_time_is_made_up_or_dropped(text):
+    with pytest.raises(CourseError, match="ambiguous|not a clear time"):
+        parse_utc(text, "Europe/Vienna")
+
+
+def test_the_output_of_date_is_read_in_the_courses_zone():
+    assert parse_utc("Thu Jul  1 10:00:00 CEST 2027", "Europe/Vienna") == datetime(2027, 7, 1, 8)

@@ -28,11 +28,13 @@ def extend(course: Course, assignment: str, who: str, days: int, hours: int) -> 
         if days or hours:
             deadline.extensions.append(extension)
         zone_name = course.settings.timezone or deadline.zone
-        due = extension.due(found.duedate, zone_name)
         covered = students_of(extension, roll)
+        # Where other members of their group have one too, the longest counts.
+        on_same_work = [other for other in deadline.extensions if set(students_of(other, roll)) & set(covered)]
+        due = max(one.due(found.duedate, zone_name) for one in (extension, *on_same_work))
         for submission in found.submissions:
             if submission.student_id in covered:
-                submission.extension = due - found.duedate or None
+                submission.extension = None if due == found.duedate else due - found.duedate
         save_deadline(gradebook, found, deadline)
     shown = f"{on_the_clock(due, zone_name):%Y-%m-%d %H:%M} {zone_name or 'UTC'}"
     log.info(f"For {extension.who}, it is now due at {shown}. The next `ficourse grade {assignment}` applies this.")
@@ -46,8 +48,10 @@ def _student(roll: Roll, who: str, is_waiting: bool) -> str:
     if len(people) == 1:
         return people[0].id
     is_group = any(plain(who) in (plain(student), plain(roll.group(student))) for student in roll.submitters)
-    may_be_newcomer = not (people or is_group or roll.groups or roll.resembling(who))
-    return who if may_be_newcomer or (is_waiting and not is_group) else roll.find(who)
+    may_be_newcomer = not (people or roll.groups or roll.resembling(who))
+    if not is_group and (is_waiting or may_be_newcomer):
+        return who
+    return roll.find(who)
 
 
 def _is_same(one: Extension, other: Extension, roll: Roll) -> bool:

@@ -47,11 +47,8 @@ def _receipt(member: Member) -> re.Match[str] | None:
 
 def _title(heads: list[str], receipts: dict[str, re.Match[str] | None], clues: Clues) -> str:
     """Both the title and a user name can hold underscores, so a file name alone may not say where the title ends."""
-    shared = [
-        title
-        for title in (heads[0][: underscore.start()] for underscore in re.finditer("_", heads[0]))
-        if all(head.startswith(f"{title}_") for head in heads)
-    ]
+    beginnings = [heads[0][: underscore.start()] for underscore in re.finditer("_", heads[0])]
+    shared = [title for title in beginnings if all(head.startswith(f"{title}_") for head in heads)]
     if not shared:
         raise CourseError(
             f"{heads[0]} and {heads[-1]} begin with different titles; import one assignment's download at a time."
@@ -63,7 +60,7 @@ def _title(heads: list[str], receipts: dict[str, re.Match[str] | None], clues: C
     for fitting in _narrowings(titles, heads, receipts, clues):
         if len(fitting) == 1:
             return fitting[0]
-    users = " or ".join(repr(heads[0][len(title) + 1 :]) for title in titles)
+    users = " or ".join(repr(heads[0].removeprefix(f"{title}_")) for title in titles)
     options = " or ".join(f'--title "{title}"' for title in titles)
     raise CourseError(
         f"In {heads[0]}_attempt_..., the user name can be {users}. Give the assignment's title on Blackboard "
@@ -75,7 +72,7 @@ def _narrowings(
     titles: list[str], heads: list[str], receipts: dict[str, re.Match[str] | None], clues: Clues
 ) -> Iterator[list[str]]:
     """The titles that each kind of evidence allows, from the surest kind down."""
-    users = {title: [head[len(title) + 1 :] for head in heads] for title in titles}
+    users = {title: [head.removeprefix(f"{title}_") for head in heads] for title in titles}
     known = {title: [person for user in users[title] for person in clues.people.called(user)] for title in titles}
     imported = {origin.key for origin in clues.origins if origin.platform == BLACKBOARD}
     receipted = {head.removesuffix(f"_{match['user']}") for head, match in receipts.items() if match}

@@ -9,15 +9,19 @@ from pathlib import PurePosixPath
 from ..engine.reading import CHECKPOINTS
 from ..errors import CourseError
 from ..files import Table, parse_number, plain
-from ..gradebook.people import Account
+from ..gradebook.people import Account, Person
 from .folder import COURSEWORK_WORDS, owner_of_file
 from .hand_ins import Clues, HandIn, Member, is_notebook, letters, squashed
 from .origins import ANONYMOUS, CANVAS, Origin
-from .sheets import HEADER_WITHIN, Row, Sheet, by_key, cell, column_of, whole_number
+from .sheets import HEADER_WITHIN, Row, Sheet, by_key, cell, column_of, identifying, whole_number
 
 IDS_AND_FILE = re.compile(r"(?P<key>[1-9]\d*)_(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?P<entry>(?:text|link)\.html))")
 ANONYMOUS_NAME = re.compile(r"(?P<late>LATE_)?anon_(?P<token>[A-Za-z0-9]+)_(?P<attachment>\d+)_(?P<file>.+)")
-IDENTITY_TITLES = ("student", "lastname", "firstname", "id", "sis user id", "sis login id", "integration id")
+IDENTITY_TITLES = (
+    *("student", "lastname", "firstname", "id"),
+    *("sis user id", "sis login id", "integration id", "root account", "section"),
+)
+ASSIGNMENT_ID = re.compile(r"\(\d+\)$")
 TOTALS = re.compile(r"(current|final|override) (score|points|grade|status)( \(.*\))?$")
 
 
@@ -44,32 +48,36 @@ def readings(file_name: str) -> list[Reading]:
         file = match["file"] or match["entry"]
         reading = Reading(name[:-5] if late else name, match["key"], int(match["attachment"] or 0), file, late)
         # Canvas writes names in lower case and without spaces, so anything else is part of the file's own name.
-        if not found or re.fullmatch(r"\w*", reading.name) and reading.name == reading.name.lower():
+        is_canvas_spelling = re.fullmatch(r"\w*", reading.name) and reading.name == reading.name.lower()
+        if is_canvas_spelling or not found:
             found.append(reading)
-    return [reading for reading in found if reading.late][:1] or found
+    # LATE stands right before the ids, and so settles where they are.
+    late_readings = [reading for reading in found if reading.late]
+    return late_readings[:1] or found
 
 
-def _candidates(members: list[Member]) -> list[tuple[Member, list[Reading]]]:
+def _candidates(members: list[Member]) -> dict[Member, list[Reading]]:
     """A checkpoint beside the files was left by opening them after the download."""
-    named = [(member, readings(PurePosixPath(member.name).name)) for member in members]
-    return [(member, found) for member, found in named if found and CHECKPOINTS not in member.name]
+    named = {member: readings(PurePosixPath(member.name).name) for member in members}
+    return {member: found for member, found in named.items() if found and CHECKPOINTS not in member.name}
 
 
 def recognises(members: list[Member], clues: Clues) -> bool:
     """People, too, give files names such as lab_2_1204411_car_gini.ipynb, so the pattern alone is not enough."""
     candidates = _candidates(members)
     notebooks = [member for member in members if is_notebook(member.name) and CHECKPOINTS not in member.name]
-    work = [(member, found) for member, found in candidates if is_notebook(member.name)] or candidates
-    folders = {PurePosixPath(member.name).parent for member, _ in candidates}
+    work = {member: found for member, found in candidates.items() if is_notebook(member.name)} or candidates
+    folders = {PurePosixPath(member.name).parent for member in candidates}
     if len(folders) != 1 or 2 * len(work) < len(notebooks):
         return False
-    if any(_bears_known_name(reading, clues) for _, found in work for reading in found):
+    possible = [reading for found in work.values() for reading in found]
+    if any(_bears_known_name(reading, clues) for reading in possible):
         return True
-    sure = [found[0] for _, found in work if len(found) == 1]
+    sure = [found[0] for found in work.values() if len(found) == 1]
     if _is_impossible(sure):
         return False
-    has_known_id = any(f"{CANVAS}:{reading.key}" in clues.people.accounts for _, found in work for reading in found)
-    owners = [owner_of_file(PurePosixPath(member.name).name, clues) for member, _ in work]
+    has_known_id = any(_user(reading, clues) for reading in possible)
+    owners = [owner_of_file(PurePosixPath(member.name).name, clues) for member in work]
     if not has_known_id and all(map(clues.people.knows_folder, owners)):
         return False
     is_one_user = len({reading.key for reading in sure}) == 1
@@ -77,8 +85,9 @@ def recognises(members: list[Member], clues: Clues) -> bool:
     names = {squashed(reading.name).rstrip("0123456789") for reading in sure}
     has_no_persons_name = bool(names) and names <= {*COURSEWORK_WORDS, *map(squashed, clues.lessons)}
     if has_no_persons_name or (is_one_user and has_unlike_files and len(sure) > len(clues.notebooks)):
+        example = next(member for member, found in work.items() if len(found) == 1)
         raise CourseError(
-            f"{work[0][0].name} can be Canvas's name for a file of user {sure[0].key}, or a name that a person chose. "
+            f"{example.name} can be Canvas's name for a file of user {sure[0].key}, or a name that a person chose. "
             "Say which with --platform canvas or --platform folder."
         )
     return True
@@ -89,11 +98,10 @@ def _is_impossible(sure: list[Reading]) -> bool:
     attachments = [reading.attachment for reading in sure if reading.attachment]
     users = {reading.key for reading in sure}
     repeats = [count for count in Counter((reading.key, reading.file) for reading in sure).values() if count > 1]
-    return (
-        len(set(attachments)) < len(attachments)
-        or len({(reading.key, reading.name) for reading in sure}) > len(users)
-        or 2 * sum(repeats) > len(sure) >= 2 * len(users)
-    )
+    has_shared_attachment = len(set(attachments)) < len(attachments)
+    has_user_of_two_names = len({(reading.key, reading.name) for reading in sure}) > len(users)
+    is_mostly_repeats = 2 * sum(repeats) > len(sure) and len(sure) >= 2 * len(users)
+    return has_shared_attachment or has_user_of_two_names or is_mostly_repeats
 
 
 def is_name_of(label: str, name: str) -> bool:
@@ -104,8 +112,12 @@ def is_name_of(label: str, name: str) -> bool:
     return any(sorted(letters(label)) == sorted(letters(spelling)) for spelling in spellings)
 
 
+def _user(reading: Reading, clues: Clues) -> Person | None:
+    return clues.people.by_account.get(f"{CANVAS}:{reading.key}")
+
+
 def _bears_known_name(reading: Reading, clues: Clues) -> bool:
-    person = clues.people.by_account.get(f"{CANVAS}:{reading.key}")
+    person = _user(reading, clues)
     if person is None:
         return False
     names = [account.name for account in person.accounts] + [clues.listed.get(person.id, "")]
@@ -113,13 +125,9 @@ def _bears_known_name(reading: Reading, clues: Clues) -> bool:
 
 
 def _settle(member: Member, found: list[Reading], clues: Clues) -> Reading:
-    def is_listed(reading: Reading) -> bool:
-        person = clues.people.by_account.get(f"{CANVAS}:{reading.key}")
-        return person is not None and person.id in clues.listed
-
-    if len(found) == 1:
-        return found[0]
-    for fitting in ([r for r in found if _bears_known_name(r, clues)], [r for r in found if is_listed(r)]):
+    by_name = [reading for reading in found if _bears_known_name(reading, clues)]
+    by_list = [reading for reading in found if (user := _user(reading, clues)) and user.id in clues.listed]
+    for fitting in (found, by_name, by_list):
         if len(fitting) == 1:
             return fitting[0]
     users = " or ".join(f"user {reading.key}" for reading in found)
@@ -132,7 +140,7 @@ def _settle(member: Member, found: list[Reading], clues: Clues) -> Reading:
 
 def read(members: list[Member], clues: Clues) -> list[HandIn]:
     hand_ins = []
-    settled = {member: _settle(member, found, clues) for member, found in _candidates(members)}
+    settled = {member: _settle(member, found, clues) for member, found in _candidates(members).items()}
     files: dict[str, set[str]] = defaultdict(set)
     for reading in settled.values():
         files[reading.key].add(reading.file)
@@ -140,7 +148,8 @@ def read(members: list[Member], clues: Clues) -> list[HandIn]:
         canvas_name = PurePosixPath(member.name).name
         name = _without_resubmission_mark(reading.file, files[reading.key], clues)
         origin = Origin(CANVAS, reading.key, reading.name, canvas_name.removesuffix(reading.file), reading.late)
-        origin.order, origin.attachments = reading.attachment, {name: canvas_name}
+        origin.order = reading.attachment
+        origin.attachments = {name: canvas_name}
         hand_ins.append(HandIn(origin, name, member, reading.attachment))
     return hand_ins
 
@@ -165,7 +174,9 @@ def feedback_name(origin: Origin, canvas_name: str) -> str:
 def find_header(rows: list[list[str]]) -> int | None:
     for number, row in enumerate(rows[:HEADER_WITHIN]):
         titles = set(map(plain, row))
-        if {"student", "id"} <= titles or {"lastname", "firstname", "id", "section"} <= titles:
+        # A registrar's list can have the columns Student and ID too.
+        has_canvas_column = "section" in titles or any(map(ASSIGNMENT_ID.search, titles))
+        if ({"student", "id"} <= titles and has_canvas_column) or {"lastname", "firstname", "id", "section"} <= titles:
             return number
     return None
 
@@ -173,11 +184,11 @@ def find_header(rows: list[list[str]]) -> int | None:
 def read_sheet(table: Table, assignment: str, column: str | None) -> Sheet:
     titles, body = table.titles, table.rows[table.header + 1 :]
     students = [cells for cells in body if cell(cells, titles.index("id"))]
-    possible = next((cells for cells in body if "points possible" in map(plain, cells)), [])
+    possible = _points_possible(table)
     assignments = [
         index
         for index, title in enumerate(titles)
-        if re.search(r"\(\d+\)$", title) and not TOTALS.search(title) and "read only" not in cell(possible, index)
+        if ASSIGNMENT_ID.search(title) and not TOTALS.search(title) and "read only" not in cell(possible, index)
     ]
     grade = _choose_column(table, assignments, students, column or assignment, is_asked_for=bool(column))
     maximum = parse_number(cell(possible, grade))
@@ -191,23 +202,35 @@ def read_sheet(table: Table, assignment: str, column: str | None) -> Sheet:
     return Sheet(CANVAS, table, by_key(rows), grade, numbers)
 
 
+def _points_possible(table: Table) -> list[str]:
+    """That row's cells, or none."""
+    return next((cells for cells in table.rows[table.header + 1 :] if "points possible" in map(plain, cells)), [])
+
+
 def _choose_column(
     table: Table, assignments: list[int], students: list[list[str]], wanted: str, is_asked_for: bool
 ) -> int:
-    def words(title: str) -> set[str]:
-        return set(re.findall(r"[^\W_]+", plain(title)))
+    def words(title: str) -> list[str]:
+        return re.findall(r"[^\W_]+", plain(title))
 
     titles = {index: table.titles[index] for index in assignments}
-    without_id = {index: title.rpartition("(")[0] for index, title in titles.items()}
+    without_id = {index: ASSIGNMENT_ID.sub("", title) for index, title in titles.items()}
     exact = [index for index in titles if words(wanted) in (words(without_id[index]), words(titles[index]))]
-    named = [index for index in titles if words(wanted) <= words(without_id[index])]
+    named = [index for index in titles if set(words(wanted)) <= set(words(without_id[index]))]
+    chosen = exact or named
     # A lone column of another name is taken only while it holds no grades, lest it be another assignment's.
-    is_unused = not any(parse_number(cell(cells, index)) for cells in students for index in assignments)
-    chosen = exact or named or (assignments if is_unused and not is_asked_for else [])
+    has_grades = any(_is_grade(cell(cells, index)) for cells in students for index in assignments)
+    if not chosen and not has_grades and not is_asked_for:
+        chosen = assignments
     if len(chosen) != 1:
         listed = ", ".join(repr(table.rows[table.header][index]) for index in assignments) or "none"
         raise CourseError(f"its assignment columns are {listed}; name the right one with --column")
     return chosen[0]
+
+
+def _is_grade(text: str) -> bool:
+    """Points, a letter or "complete". Canvas gives 0 by itself for missing work."""
+    return bool(identifying(text)) and text.upper() != "EX" and parse_number(text) != 0
 
 
 def _account(titles: list[str], cells: list[str]) -> Account:
@@ -216,7 +239,7 @@ def _account(titles: list[str], cells: list[str]) -> Account:
 
     name = value("student") or ", ".join(filter(None, (value("lastname"), value("firstname"))))
     logins = [value("sis login id"), value("sis user id"), value("integration id")]
-    return Account(CANVAS, whole_number(value("id")), name, logins=list(filter(None, logins)))
+    return Account(CANVAS, whole_number(value("id")), name, logins=list(filter(identifying, logins)))
 
 
 def _is_student_view(account: Account) -> bool:
@@ -228,9 +251,10 @@ def _is_student_view(account: Account) -> bool:
 def upload(sheet: Sheet, filled: dict[str, list[str]]) -> Table:
     """Canvas takes each cell that differs from its present grade as a change, a blank too. So only ours go back."""
     table, titles = sheet.table, sheet.table.titles
-    identity = [index for index, title in enumerate(titles) if title in (*IDENTITY_TITLES, "root account", "section")]
-    possible = [cells for cells in table.rows[table.header + 1 :] if "points possible" in map(plain, cells)]
-    kept = [table.rows[table.header], *possible[:1], *(filled[key] for key in sheet.rows if key in filled)]
-    padding = [""] * len(titles)
-    rows = [[(cells + padding)[index] for index in (*identity, sheet.grade)] for cells in kept]
+    identity = [index for index, title in enumerate(titles) if title in IDENTITY_TITLES]
+    students = [filled[key] for key in sheet.rows if key in filled]
+    rows = []
+    for cells in filter(None, [table.rows[table.header], _points_possible(table), *students]):
+        padded = cells + [""] * (len(titles) - len(cells))
+        rows.append([padded[index] for index in (*identity, sheet.grade)])
     return replace(table, rows=rows, header=0, delimiter=";" if table.delimiter == ";" else ",")

@@ -5,7 +5,7 @@ from ..files import Table, plain
 from ..gradebook.people import CLASS_LIST, Account
 from .hand_ins import squashed
 from .origins import CANVAS, Listed
-from .sheets import HEADER_WITHIN, cell, column_of, whole_number
+from .sheets import HEADER_WITHIN, cell, column_of, identifying, whole_number
 
 CANVAS_ID = "canvas user id"
 LOGINS = (
@@ -30,17 +30,33 @@ def find_header(rows: list[list[str]]) -> int | None:
 
 def read_list(table: Table) -> list[Listed]:
     listed: dict[str, Listed] = {}
+    spellings: dict[str, str] = {}
     for cells in table.rows[table.header + 1 :]:
+        # Lists that were pasted together repeat their header.
+        if list(map(plain, cells)) == table.titles:
+            continue
         line = _line(table.titles, cells)
         # A name alone, in no group, is rather a note or a total than a person.
         has_id = line.account.scope == CANVAS or line.account.logins or line.account.email
         if not (has_id or line.group) or not squashed(line.account.key):
             continue
+        line.group = spellings.setdefault(line.group.casefold(), line.group)
         if listed.setdefault(line.account.id, line) != line:
             raise CourseError(f"{line.account.key} has two rows that differ; remove one")
     if not listed:
         raise CourseError("it lists no student")
+    _require_own_handles([line.account for line in listed.values()])
     return list(listed.values())
+
+
+def _require_own_handles(accounts: list[Account]) -> None:
+    """Two rows with one id or address would become one person."""
+    bearers: dict[str, Account] = {}
+    for account in accounts:
+        for handle in account.handles:
+            first = bearers.setdefault(handle, account)
+            if first is not account:
+                raise CourseError(f"{first.key} and {account.key} both have {handle!r}; correct or empty those cells")
 
 
 def _line(titles: list[str], cells: list[str]) -> Listed:
@@ -49,10 +65,11 @@ def _line(titles: list[str], cells: list[str]) -> Listed:
 
     name = ", ".join(filter(None, (value(*LAST_NAMES), value(*FIRST_NAMES)))) or value(*NAMES)
     # Brightspace puts # before each id.
-    logins = [value(title).removeprefix("#") for title in LOGINS if value(title).removeprefix("#")]
-    email = value(*EMAILS)
+    logins = [login for title in LOGINS if (login := identifying(value(title).removeprefix("#")))]
+    email = identifying(value(*EMAILS))
     if value(CANVAS_ID):
         account = Account(CANVAS, whole_number(value(CANVAS_ID)), name, email, logins)
     else:
-        account = Account(CLASS_LIST, logins[0] if logins else email or name, name, email, logins)
-    return Listed(account, value(*GROUPS))
+        key = logins[0] if logins else (email or name)
+        account = Account(CLASS_LIST, key, name, email, logins)
+    return Listed(account, identifying(value(*GROUPS)))

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import os
 import unicodedata
 import zipfile
@@ -29,6 +30,7 @@ READERS = {
     ILIAS: ilias.read,
     FOLDER: folder.read,
 }
+BY_OPTION = {platform.lower(): platform for platform in READERS}
 # No person would give a file one of these names.
 UNMISTAKABLE = {MOODLE: moodle.NAME, BLACKBOARD: blackboard.NAME, BRIGHTSPACE: brightspace.NAME}
 # These do not mark attempts, so a file replaces only its own earlier upload.
@@ -54,7 +56,12 @@ class Download:
 @contextlib.contextmanager
 def open_download(path: Path, clues: Clues, platform: str | None = None) -> Iterator[Download]:
     with contextlib.ExitStack() as stack:
-        members, refused = _folder_members(path) if path.is_dir() else _zip_members(stack.enter_context(_zip(path)))
+        if path.is_dir():
+            members, refused = _folder_members(path)
+        elif path.is_file() and path.suffix.lower() == ".ipynb":
+            members, refused = [_file_member(path, path.name)], []
+        else:
+            members, refused = _zip_members(stack.enter_context(_zip(path)))
         if len(members) > MAX_MEMBERS or sum(member.size for member in members) > MAX_DOWNLOAD_MB * MB:
             raise CourseError(
                 f"{path.name} is past the limit of {MAX_DOWNLOAD_MB} MB or {MAX_MEMBERS:,} files; import it in parts."
@@ -80,8 +87,13 @@ def _zip(path: Path) -> zipfile.ZipFile:
     try:
         return open_zip(path)
     except (zipfile.BadZipFile, OSError, NotImplementedError):
-        cause = "is not a whole zip file; download it again" if path.exists() else "does not exist; check its name"
-        raise CourseError(f"{path} {cause}.") from None
+        if not path.exists():
+            raise CourseError(f"{path} does not exist; check its name.") from None
+        if path.suffix.lower() != ".zip":
+            raise CourseError(
+                f"{path} is no zip or notebook; unpack it or put it in a folder, and give that."
+            ) from None
+        raise CourseError(f"{path} is not a whole zip file; download it again.") from None
 
 
 def _is_left_out(name: str) -> bool:
@@ -89,16 +101,20 @@ def _is_left_out(name: str) -> bool:
     return is_litter(name) and name != CHECKPOINTS
 
 
+def _file_member(path: Path, name: str) -> Member:
+    return Member(unicodedata.normalize("NFC", name), path.stat().st_size, functools.partial(path.open, "rb"))
+
+
 def _folder_members(root: Path) -> tuple[list[Member], list[str]]:
     members, refused = [], []
     for parent, folders, files in os.walk(root):
         folders[:] = sorted(name for name in folders if not _is_left_out(name))
         for path in (Path(parent, name) for name in folders + sorted(files) if not _is_left_out(name)):
-            name = unicodedata.normalize("NFC", path.relative_to(root).as_posix())
+            name = path.relative_to(root).as_posix()
             if path.is_symlink() or not (path.is_file() or path.is_dir()):
                 refused.append(f"{name} (a link)")
             elif path.is_file():
-                members.append(Member(name, path.stat().st_size, functools.partial(path.open, "rb")))
+                members.append(_file_member(path, name))
     return members, refused
 
 
@@ -124,7 +140,7 @@ def _packed(entry: zipfile.ZipInfo) -> float:
 
 
 def read_download(members: list[Member], clues: Clues, platform: str | None = None) -> Download:
-    platform = _named(platform) if platform else _recognise(members, clues)
+    platform = BY_OPTION[platform] if platform else _recognise(members, clues)
     hand_ins = READERS[platform](members, clues)
     explained = {hand_in.member for hand_in in hand_ins}
     if platform in UNMISTAKABLE:
@@ -136,13 +152,6 @@ def read_download(members: list[Member], clues: Clues, platform: str | None = No
     for hand_in in sorted(hand_ins, key=lambda hand_in: hand_in.rank):
         by_key[hand_in.origin.key].append(hand_in)
     return Download(platform, {key: _versions(own, platform) for key, own in by_key.items()}, unplaced)
-
-
-def _named(platform: str) -> str:
-    for known in READERS:
-        if known.lower() == platform.lower():
-            return known
-    raise CourseError(f"There is no platform {platform!r}; choose one of: {', '.join(map(str.lower, READERS))}.")
 
 
 def _recognise(members: list[Member], clues: Clues) -> str:
@@ -163,12 +172,13 @@ def _recognise(members: list[Member], clues: Clues) -> str:
 
 def _versions(hand_ins: list[HandIn], platform: str) -> list[Version]:
     """`hand_ins` are one student's, from the oldest to the newest."""
-    versions = [Version(hand_ins[0].origin)]
-    for earlier, hand_in in zip([hand_ins[0], *hand_ins], hand_ins, strict=False):
-        last = versions[-1]
-        if hand_in.rank > earlier.rank and platform not in FILE_BY_FILE:
+    first = hand_ins[0]
+    versions = [Version(first.origin, {first.name: first.member})]
+    for earlier, hand_in in itertools.pairwise(hand_ins):
+        last, is_later = versions[-1], hand_in.rank > earlier.rank
+        if is_later and platform not in FILE_BY_FILE:
             versions.append(Version(hand_in.origin))
-        elif hand_in.name in last.files and hand_in.rank > earlier.rank:
+        elif is_later and hand_in.name in last.files:
             versions.append(Version(last.origin, dict(last.files)))
         elif hand_in.name in last.files:
             raise CourseError(

@@ -23,7 +23,7 @@ Parts = tuple[str, ...]
 
 def owner_of_file(name: str, clues: Clues) -> str:
     """What is left of the name without its ending, the lesson's name, and the marks of a copy."""
-    stem = re.sub(r"(?i)\.(ipynb|zip|tar\.gz).*|\.\w{1,5}$", "", name)
+    stem = re.sub(r"(?i)\.(ipynb|zip|tar\.gz)(?![a-z]).*|\.\w{1,5}$", "", name)
     stem = re.sub(r"(?i)(-checkpoint| ?\(\d+\)|-Copy\d+)+$", "", stem)
     return re.sub("(?i)" + "|".join(map(re.escape, clues.lessons)), "", stem).strip(" _-.")
 

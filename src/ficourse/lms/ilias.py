@@ -29,15 +29,18 @@ def read(members: list[Member], clues: Clues) -> list[HandIn]:
         late = LATE.fullmatch(match["file"])
         file = late[1] if late else match["file"]
         # A second upload of one name is kept beside the first, as "name (2)".
-        again = re.fullmatch(r"(.+?)[ _]\((\d+)\)(\.\w+)", file)
+        again = re.fullmatch(r"(?P<stem>.+?)[ _]\((?P<number>\d+)\)(?P<ending>\.\w+)", file)
         rank = LATE_RANK if late else 0
-        if again and again[1] in clues.notebooks:
-            file, rank = again[1] + again[3], rank + int(again[2])
+        if again and again["stem"] in clues.notebooks:
+            file = again["stem"] + again["ending"]
+            rank += int(again["number"])
         # An underscore in the name makes this login too long, and then it matches nobody.
         logins = [match["login"], match["folder"]]
         origin = Origin(ILIAS, match["key"], f"{match['last']}, {match['first']}", logins=logins)
         if match["team"]:
-            origin = Origin(ILIAS, match["team"], "", group=match["team"], members=[origin.account(clues.assignment)])
+            # A list of groups calls the folder Team_12 "Team 12".
+            team = match["team"].replace("_", " ")
+            origin = Origin(ILIAS, match["team"], "", group=team, members=[origin.account(clues.assignment)])
             file = f"{match['login']}/{file}"
         origin.late, origin.packed = bool(late), member.packed
         hand_ins.append(HandIn(origin, file, member, rank))

@@ -45,10 +45,11 @@ def import_class(course: Course, assignment: str, options: ImportOptions) -> Rol
         raise CourseError(
             f"There are no submissions of {assignment}; give a download with --from, or run `nbgrader collect`."
         )
-    earlier_sheet = roll.sheet_file
+    earlier_rows = roll.sheet.table.rows if roll.sheet else None
     take_lists(roll, options.sheet, options.column, options.groups)
     # The same worksheet again knows nothing of work that has been handed in since.
-    has_fresh_times = options.sheet is not None and (roll.sheet_file != earlier_sheet or not options.download)
+    is_new_sheet = roll.sheet is not None and roll.sheet.table.rows != earlier_rows
+    has_fresh_times = options.sheet is not None and (is_new_sheet or not options.download)
     if options.download:
         _import_download(course, roll, options.download, options, has_fresh_times)
     else:
@@ -70,11 +71,15 @@ def some_of(names: list[str], separator: str = ", ") -> str:
     return separator.join(names[:NAMES_SHOWN] + others)
 
 
+def _timestamp_file(course: Course, roll: Roll, student: str) -> Path:
+    return course.folder("submitted", roll.assignment, student) / "timestamp.txt"
+
+
 def _remove_stamps_of_format_1(course: Course, roll: Roll) -> None:
     """Format 1 wrote the platform's time into timestamp.txt, where it would now pass for the instructor's."""
     for student, origin in roll.origins.items():
         if origin.time_is_in_file and origin.time and course.settings.timezone:
-            path = course.folder("submitted", roll.assignment, student) / "timestamp.txt"
+            path = _timestamp_file(course, roll, student)
             written = f"{to_utc(datetime.fromisoformat(origin.time), course.settings.timezone)} UTC"
             if path.is_file() and path.read_bytes() == written.encode():
                 path.unlink()
@@ -84,6 +89,8 @@ def _remove_stamps_of_format_1(course: Course, roll: Roll) -> None:
 def _import_download(course: Course, roll: Roll, path: Path, options: ImportOptions, has_fresh_times: bool) -> None:
     if path.resolve().is_relative_to(course.root / course.directory.submitted_directory):
         raise CourseError("What is in submitted/ needs no importing; leave out --from.")
+    if course.root.resolve().is_relative_to(path.resolve()):
+        raise CourseError(f"{path.resolve()} holds the course itself; give the download, or a folder of its own.")
     clues = _clues(course, roll, options.title)
     with open_download(path, clues, options.platform) as download, scratch_folder(course) as scratch:
         if options.title and download.platform == BLACKBOARD and clues.title != options.title:
@@ -191,10 +198,8 @@ def _report_versions(
             f"This download holds an earlier version for {some_of(older)}, so the later one stays "
             "(--replace goes back)."
         )
-    folders = {
-        student: course.folder("submitted", roll.assignment, student) for student in changed if student in before
-    }
-    if timed := [student for student, folder in folders.items() if (folder / "timestamp.txt").exists()]:
+    handed_in_again = [student for student in changed if student in before]
+    if timed := [student for student in handed_in_again if _timestamp_file(course, roll, student).exists()]:
         log.warning(f"There is new work by {some_of(timed)}. The time in their timestamp.txt still counts.")
 
 

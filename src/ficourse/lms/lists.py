@@ -1,5 +1,6 @@
 """Take a sheet, a class list or a list of groups onto the roll, in memory, and check that it is this class's."""
 
+import contextlib
 from pathlib import Path
 
 from ..errors import CourseError
@@ -8,6 +9,7 @@ from ..gradebook.people import Account
 from . import class_list, moodle
 from .origins import MOODLE, Listed, Origin, scope_of
 from .roll import Roll, SheetFile, parse_sheet
+from .sheets import Sheet
 
 
 def take_lists(roll: Roll, sheet: Path | None, column: str | None, groups_file: Path | None) -> None:
@@ -33,13 +35,10 @@ def take_lists(roll: Roll, sheet: Path | None, column: str | None, groups_file: 
 
 def _take_sheet(roll: Roll, name: str, text: str, column: str | None) -> list[Listed]:
     """A sheet that cannot be filled in can still be a class list, and is then returned."""
-    earlier = roll.sheet_file
+    earlier_column = roll.sheet_file.column if roll.sheet_file else None
     try:
-        sheet = parse_sheet(text, roll.assignment, column)
+        sheet = _parse_keeping_column(text, roll.assignment, column, earlier_column)
     except CourseError as error:
-        # The column that was named for the last sheet still holds for a newer export.
-        if earlier and earlier.column and not column:
-            return _take_sheet(roll, name, text, earlier.column)
         raise CourseError(f"{name} cannot be filled in: {error}.") from None
     if sheet is None:
         return _read_list(name, text)
@@ -49,8 +48,16 @@ def _take_sheet(roll: Roll, name: str, text: str, column: str | None) -> list[Li
         for account in list(roll.people.accounts.values()):
             if account.scope == scope_of(MOODLE, roll.assignment) and account.key not in kept:
                 roll.people.forget(account.id)
-    roll.sheet, roll.sheet_file = sheet, SheetFile(text, column or sheet.column_title)
+    roll.sheet, roll.sheet_file = sheet, SheetFile(text, sheet.column_title)
     return []
+
+
+def _parse_keeping_column(text: str, assignment: str, column: str | None, earlier_column: str | None) -> Sheet | None:
+    """The last sheet's column stays for as long as a newer export has it, unless another is asked for."""
+    if earlier_column and not column:
+        with contextlib.suppress(CourseError):
+            return parse_sheet(text, assignment, earlier_column)
+    return parse_sheet(text, assignment, column)
 
 
 def _read_list(name: str, text: str) -> list[Listed]:
@@ -79,7 +86,9 @@ def require_fitting_sheet(roll: Roll, origins: list[Origin], given: Path | None)
         return
     if roll.sheet.platform == MOODLE:
         groups: dict[str, str] = {}
-        for origin in (origin for origin in origins if origin.platform == MOODLE):
+        for origin in origins:
+            if origin.platform != MOODLE:
+                continue
             if not origin.group:
                 moodle.require_same_person(origin, roll.sheet)
             elif groups.setdefault(origin.group, origin.key) != origin.key:

@@ -1,5 +1,6 @@
 """Moodle: `{name}_{participant or group id}_assignsubmission_file/{file}`, and the grading worksheet."""
 
+import itertools
 import re
 
 from ..deadlines import parse_written_time
@@ -8,10 +9,11 @@ from ..files import Table, parse_number, plain
 from ..gradebook.people import Account
 from .hand_ins import Clues, HandIn, Member, letters, matching, squashed
 from .origins import MOODLE, Origin, scope_of
-from .sheets import HEADER_WITHIN, Row, Sheet, by_key, cell, column_of
+from .sheets import HEADER_WITHIN, Row, Sheet, by_key, cell, column_of, identifying
 
 NAME = r"(?P<owner>(?P<name>[^/]*?)(?:_(?P<key>\d+))?)_assignsubmission_(?:file|onlinetext)(?P<joint>_?/|_)(?P<file>.+)"
 PARTICIPANT = re.compile(r"\D+?(\d+)")
+DATE_AND_TIME = re.compile(r"\d{4}.*\d[:.]\d\d")
 # The worksheet is in the teacher's language. Where it is none of these, the order of the columns has to do.
 STATUS_TITLES = ("status", "statut", "estado", "estatus", "stato", "stav", "tila", "durum", "статус")
 GROUP_TITLES = ("group", "gruppe", "groupe", "grupo", "gruppo", "groep", "grupp", "grupa", "skupina", "группа")
@@ -43,14 +45,16 @@ def group_names(sheet: Sheet) -> dict[str, set[str]]:
 def require_same_person(origin: Origin, sheet: Sheet) -> None:
     """The number in a folder's name can also be a group's, or from another assignment."""
     row = sheet.rows.get(origin.key)
-    words = [letters(word) for word in row.account.name.split() if letters(word)] if row else []
+    if row is None:
+        return
+    words = [letters(word) for word in row.account.name.split() if letters(word)]
     shared = [word for word in words if word in letters(origin.name)]
     if sheet.has_groups:
-        fits = row is None or (bool(words) and shared == words)
+        fits = bool(words) and shared == words
     else:
         # Under blind marking, the folder is named by the one word "Participant".
         fits = bool(shared) or not words or " " not in origin.name or not letters(origin.name)
-    if row and not fits:
+    if not fits:
         raise CourseError(
             f"The folder {origin.name}_{origin.key} fits neither a group of the worksheet nor its participant "
             f"{origin.key}, {row.account.name or 'who has no name there'}. "
@@ -70,7 +74,7 @@ def find_header(rows: list[list[str]]) -> int | None:
     for number, row in filled:
         if {"identifier", "grade"} <= set(map(plain, row)):
             return number
-    for (number, titles), (_, row) in zip(filled, filled[1:], strict=False):
+    for (number, titles), (_, row) in itertools.pairwise(filled):
         # An English class list can look much the same.
         if len(row) >= 5 and _is_participant(_filled(row)) and "username" not in map(plain, titles):
             return number
@@ -78,11 +82,12 @@ def find_header(rows: list[list[str]]) -> int | None:
 
 
 def _is_participant(cells: list[str]) -> bool:
-    return any(re.fullmatch(r"[^\d@]{6,}\d+", text) for text in cells) and any(map(_is_date, cells))
+    """The first cell is like "Participant 501"."""
+    return bool(re.fullmatch(r"[^\d@]{6,}\d+", cells[0])) and any(map(_is_date, cells))
 
 
 def _is_date(text: str) -> bool:
-    return text == "-" or bool(re.search(r"\d{4}.*\d[:.]\d\d", text))
+    return text == "-" or bool(DATE_AND_TIME.search(text))
 
 
 def _filled(row: list[str]) -> list[str]:
@@ -91,7 +96,8 @@ def _filled(row: list[str]) -> list[str]:
 
 def read_sheet(table: Table, assignment: str, column: str | None) -> Sheet:
     titles = table.titles
-    identifier = column_of(titles, "identifier") or next(index for index, title in enumerate(titles) if title)
+    first_title = next(filter(None, titles))
+    identifier = titles.index("identifier" if "identifier" in titles else first_title)
     body = [cells for cells in table.rows[table.header + 1 :] if PARTICIPANT.fullmatch(cell(cells, identifier))]
     if not body:
         raise CourseError("it lists no participant where Moodle puts them; download it again")
@@ -136,7 +142,8 @@ def _columns_by_place(titles: list[str], body: list[list[str]], identifier: int)
 
     maximum = max((index for index, texts in enumerate(values) if is_one_number(texts)), default=None)
     grade = maximum - 1 if maximum else None
-    before, after = range(identifier + 1, grade or 0), range((maximum or len(titles)) + 1, len(titles))
+    before = range(identifier + 1, grade or 0)
+    after = range(maximum + 1, len(titles)) if maximum else range(0)
     email = next((index for index in before if any("@" in text for text in values[index])), None)
     status = column_of(titles, *STATUS_TITLES)
     if status is None and email is not None and email + 1 in before:
@@ -161,13 +168,15 @@ def _columns_by_place(titles: list[str], body: list[list[str]], identifier: int)
 def _row(cells: list[str], identifier: int, columns: dict[str, int | None], scope: str) -> Row:
     values = {title: cell(cells, index) for title, index in columns.items()}
     key = re.sub(r"\D", "", cell(cells, identifier))
-    logins = list(filter(None, (values["login"], values["number"])))
+    logins = [login for login in (values["login"], values["number"]) if identifying(login)]
     return Row(
         cells,
-        Account(scope, key, values["name"], values["email"], logins),
+        Account(scope, key, values["name"], identifying(values["email"]), logins),
         maximum=parse_number(values["maximum"]),
         group=values["group"],
         time=parse_written_time(values["time"]),
         is_draft=bool(DRAFT.search(values["status"])),
         is_locked=values["open"].casefold() in NO,
+        # In any language, the only date in a status is the end of an extension.
+        has_extension=bool(DATE_AND_TIME.search(values["status"])),
     )

@@ -141,7 +141,9 @@ class Roll:
         if not origin.group:
             return [origin.account(self.assignment)]
         is_default_group = origin.platform == MOODLE and not origin.key and self.sheet and self.sheet.has_groups
-        members = self._members.get(origin.group) or (self._members[""] if is_default_group else [])
+        members = self._members[origin.group]
+        if is_default_group and not members:
+            members = self._members[""]
         return [*origin.members, *members]
 
     def owners(self, student: str) -> list[Person]:
@@ -179,12 +181,18 @@ class Roll:
 
     def name(self, student: str) -> str:
         owners = self.owners(student)
-        return self.group(student) or (owners[0].name if owners else "")
+        if self.group(student) or not owners:
+            return self.group(student)
+        return owners[0].name
 
     def row_of(self, person: Person) -> Row | None:
         if self.sheet is None:
             return None
         return self.sheet.rows.get(person.key_in(scope_of(self.sheet.platform, self.assignment)) or "")
+
+    def rows(self, student: str) -> list[Row]:
+        """The sheet's rows for the owners of this work."""
+        return [row for row in map(self.row_of, self.owners(student)) if row]
 
     def time_in_sheet(self, origin: Origin) -> str:
         """Moodle's worksheet gives the time of what was handed in on Moodle."""
@@ -196,7 +204,7 @@ class Roll:
     def doubts(self, student: str) -> list[str]:
         """What the staff should know about whose work this is."""
         doubts = []
-        if any(row and row.is_draft for row in map(self.row_of, self.owners(student))):
+        if any(row.is_draft for row in self.rows(student)):
             doubts.append("Moodle has this as a draft that was never submitted.")
         if self.group(student) and not self.owners(student):
             doubts.append(f"Nobody is known to be in {self.group(student)}; give a new sheet or list of groups.")
@@ -211,7 +219,8 @@ class Roll:
         """By id, login, address or name; or by the number that this assignment has for them on Moodle."""
         number = plain(text).removeprefix("participant ")
         participant = self.people.by_account.get(f"{scope_of(MOODLE, self.assignment)}:{number}")
-        return self.people.called(text) or ([participant] if participant else [])
+        people = self.people.called(text)
+        return [participant] if participant and not people else people
 
     def find(self, text: str) -> str:
         """The student under whom the work of this person or group is, or will be."""
@@ -221,7 +230,8 @@ class Roll:
         if text in self.submitters and (not people or self.owners(text) == people):
             return text
         if people:
-            return (self.work_of(people[0]) or [people[0].id])[0]
+            work = self.work_of(people[0])
+            return work[0] if work else people[0].id
         for student in self.submitters:
             if self.group(student) and plain(self.group(student)) == plain(text):
                 return student
@@ -242,15 +252,16 @@ class Roll:
 
 def load_roll(course: Course, assignment: str) -> Roll:
     in_gradebook = gradebook_accounts(course)
-    people = load_people(course, {account.student for account in in_gradebook})
+    known = {account.student for account in in_gradebook}
+    people = load_people(course, known)
     roll = Roll(course, assignment, people)
     if people_path(course).exists():
         roll.enrol()
     else:
         # A course of format 1 has only each assignment's own list.
         for name in sorted({assignment, *course.assignments()}):
-            (roll if name == assignment else Roll(course, name, people)).enrol(is_latest=True)
-    known = {account.student for account in in_gradebook}
+            its_roll = roll if name == assignment else Roll(course, name, people)
+            its_roll.enrol(is_latest=True)
     in_folders = [Account(GRADEBOOK, student, student=student) for student in roll.submitters if student not in known]
     meet_gradebook(people, in_gradebook + in_folders)
     roll.link()

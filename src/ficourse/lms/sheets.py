@@ -6,9 +6,12 @@ from dataclasses import dataclass, field, replace
 from ..errors import CourseError
 from ..files import Table, parse_number
 from ..gradebook.people import Account
+from .origins import MOODLE
 
 # Rows above the header, such as a title, are looked through this far.
 HEADER_WITHIN = 50
+# What people and their programs write for "none". Na and Nan are names, so those two count only in one spelling.
+NO_VALUE = re.compile(r"[-–—?./]*|NA|NaN|(?i:#?n/a|n\.a\.|none|null|no group)")
 
 
 @dataclass
@@ -22,6 +25,7 @@ class Row:
     time: str = ""
     is_draft: bool = False
     is_locked: bool = False
+    has_extension: bool = False
 
 
 @dataclass
@@ -53,8 +57,12 @@ class Sheet:
                     f"{who} is locked in the sheet, and was not filled in; unlock them and download it again."
                 )
             elif score is not None:
-                text = f"{score * (row.maximum or most) / (most or 1):.2f}"
-                if parse_number(present) not in (None, float(text)):
+                scaled = round(score * (row.maximum or most) / (most or 1), 2)
+                if self.platform == MOODLE and row.maximum and scaled > row.maximum:
+                    remarks.append(f"{who} has {scaled:g} and gets {row.maximum:g}, since Moodle skips a higher grade.")
+                    scaled = row.maximum
+                text = f"{scaled:.2f}"
+                if parse_number(present) not in (None, scaled):
                     remarks.append(f"{who} had {present} in the sheet, and now has {text}.")
                 filled[key] = row.cells + [""] * (self.grade + 1 - len(row.cells))
                 filled[key][self.grade] = text.replace(".", decimal_mark)
@@ -69,12 +77,20 @@ class Sheet:
         return "," if self.table.delimiter == ";" else "."
 
     def whole_with(self, filled: dict[str, list[str]]) -> Table:
+        """Two rows can be equal, so each is known by its identity."""
         replacements = {id(self.rows[key].cells): cells for key, cells in filled.items()}
         return replace(self.table, rows=[replacements.get(id(cells), cells) for cells in self.table.rows])
 
 
 def cell(cells: list[str], index: int | None) -> str:
-    return " ".join(cells[index].split()) if index is not None and index < len(cells) else ""
+    if index is None or index >= len(cells):
+        return ""
+    return " ".join(cells[index].split())
+
+
+def identifying(text: str) -> str:
+    """An id, an address or a group. A mark for "none" would make one person, or one group, of all who have it."""
+    return "" if NO_VALUE.fullmatch(text) else text
 
 
 def column_of(titles: list[str], *wanted: str) -> int | None:

@@ -68,7 +68,10 @@ class History:
             if not (self.kept / version.name).exists():
                 version.folder.rename(self.kept / version.name)
         newest, known = versions[-1], self.known
-        seen = list(dict.fromkeys([*(known.seen if known else []), *(version.name for version in versions)]))
+        seen = list(known.seen) if known else []
+        for version in versions:
+            if version.name not in seen:
+                seen.append(version.name)
         if known and self.is_older(newest) and not go_back:
             return replace(known, seen=seen)
         is_unchanged = known is not None and newest.name == known.current

@@ -43,7 +43,9 @@ def write_uploads(
     platforms = {origin.platform for origin in roll.origins.values()}
     files: Files = {}
     left_out = []
-    for standing in (standing for standing in submitted if roll.counts(standing.student)):
+    for standing in submitted:
+        if not roll.counts(standing.student):
+            continue
         feedback = _Feedback(course, roll, masters, standing)
         own = feedback.for_canvas() if CANVAS in platforms else feedback.as_pages()
         files |= own
@@ -58,7 +60,7 @@ def write_uploads(
             "Send them their pages from feedback/."
         )
     if roll.sheet:
-        remarks += [*_possible_groups(roll), NEXT_STEPS[roll.sheet.platform]]
+        remarks += [*_possible_groups(roll), *_extensions_not_given(roll, submitted), NEXT_STEPS[roll.sheet.platform]]
     return remarks
 
 
@@ -79,18 +81,28 @@ def _write_sheet(folder: Path, roll: Roll, sheet: Sheet, scores: dict[Person, fl
 
 def _possible_groups(roll: Roll) -> list[str]:
     """Canvas's gradebook does not say who is in a group. A file under another name than its owner's hints at it."""
-    labels = [
-        origin.name
-        for student, origin in roll.origins.items()
-        if origin.platform == CANVAS and origin.name and not origin.group
-        for row in map(roll.row_of, roll.owners(student))
-        if row and not canvas.is_name_of(origin.name, row.account.name)
-    ]
+    labels = []
+    for student, origin in roll.origins.items():
+        if origin.platform == CANVAS and origin.name and not origin.group:
+            labels += [
+                origin.name for row in roll.rows(student) if not canvas.is_name_of(origin.name, row.account.name)
+            ]
     if not labels or not roll.absent():
         return []
     return [
         f"The sheet has other names than {some_of(labels)}. If these are groups, only one member of each has the "
         "grade: export the group set from Canvas's People page, and give it with --groups."
+    ]
+
+
+def _extensions_not_given(roll: Roll, submitted: list[Standing]) -> list[str]:
+    penalised = [standing.student for standing in submitted if standing.penalty and not standing.lateness.extension]
+    students = [student for student in penalised if any(row.has_extension for row in roll.rows(student))]
+    if not students:
+        return []
+    return [
+        f"Moodle shows an extension for {some_of(students)}, who lost points for lateness. "
+        "It counts here only once you give it with `ficourse extend`."
     ]
 
 
@@ -102,10 +114,9 @@ class _Feedback:
         self.origin = roll.origins.get(standing.student, Origin("", "", ""))
 
     def as_pages(self) -> Files:
-        prefixes = self._prefixes()
         return {
             f"{prefix}{master.name}.html": functools.partial(self._page, master)
-            for prefix in prefixes
+            for prefix in self._prefixes()
             for master in self.masters
         }
 
@@ -114,13 +125,12 @@ class _Feedback:
         if origin.platform == MOODLE:
             # Moodle hands a group's folder to every member, but has no way to reach those who are in no group.
             return [origin.feedback_prefix] if origin.key else []
-        owners = self.roll.owners(student)
-        rows = [row for row in map(self.roll.row_of, owners) if row]
+        rows = self.roll.rows(student)
         if sheet and sheet.platform == MOODLE and rows:
             # Where there are groups, Moodle would take the participant's number for a group's.
             return [] if sheet.has_groups else [moodle.feedback_prefix(row) for row in rows]
         if origin.group:
-            return [f"{person.id}_" for person in owners]
+            return [f"{person.id}_" for person in self.roll.owners(student)]
         return [origin.feedback_prefix or f"{student}_"]
 
     def for_canvas(self) -> Files:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...course import Course
 from ...errors import CourseError
-from ...files import BYTE_ORDER_MARK, csv_text, read_text, shown_path, write_whole
+from ...files import BYTE_ORDER_MARK, as_text, csv_text, parse_table, read_text, shown_path, write_whole
 from ...gradebook import store, taking
 from ...gradebook.answers import number_text
 from ...gradebook.items import Item
@@ -17,6 +17,7 @@ from .sharing import Shares, share_of, share_out
 from .sheet import Returned, read_sheet, sheet_text
 
 NOT_APPLIED = "not-applied.csv"
+NOT_APPLIED_TITLES = ["from", "student", "question", "mark", "comment", "reason"]
 OUR_FILES = re.compile(r"marking(-\d+)?\.html|marks(-\d+)?\.csv")
 
 
@@ -40,15 +41,22 @@ class Marking:
             answers = taking.answers_by_slot(gradebook, self.assignment, self.items, self.results)
             plan = taking.plan(returned.entries, answers, self.schemes)
             taking.apply(gradebook, plan.changes, self.results)
-        rows = [["from", "student", "question", "mark", "comment", "reason"]]
-        for left in plan.not_applied:
-            whose = [left.answer.student, left.answer.item.title] if left.answer else ["", ""]
-            rows.append(
-                [left.entry.where, *whose, number_text(left.entry.score), left.entry.comment or "", left.reason]
-            )
         if plan.not_applied:
-            write_whole(self.folder / NOT_APPLIED, BYTE_ORDER_MARK + csv_text(rows))
+            self.keep(plan.not_applied)
         return plan
+
+    def keep(self, not_applied: list[taking.NotApplied]) -> None:
+        """Below the rows of earlier runs, whose sheets may have been rewritten since."""
+        path = self.folder / NOT_APPLIED
+        rows = [NOT_APPLIED_TITLES]
+        if path.exists() and (earlier := parse_table(read_text(path), _find_not_applied_header)):
+            rows += earlier.rows[earlier.header + 1 :]
+        for left in not_applied:
+            whose = [left.answer.student, left.answer.item.title] if left.answer else ["", ""]
+            cells = [left.entry.where, *whose, number_text(left.entry.score), left.entry.comment or "", left.reason]
+            rows.append([as_text(text) for text in cells])
+        without_repeats = dict.fromkeys(map(tuple, rows))
+        write_whole(path, BYTE_ORDER_MARK + csv_text([list(row) for row in without_repeats]))
 
     def hand_out(self, questions: list[Question], markers: int | None, names: bool, taken: list[Path]) -> list[Path]:
         """Write the pages and the sheets. Returns the sheets that were left as they are, because they hold marks."""
@@ -91,12 +99,16 @@ class Marking:
         return bool(plan.changes or plan.not_applied)
 
 
+def _find_not_applied_header(rows: list[list[str]]) -> int | None:
+    return next((number for number, row in enumerate(rows) if "reason" in row), None)
+
+
 def read_marks(paths: list[Path], assignment: str) -> Returned:
     """Sheets and the marking page's files, told apart by their content."""
     everything = Returned()
     for path in paths:
         name, text = str(shown_path(path)), read_text(path)
-        opening = text.lstrip("\ufeff \r\n\t")[:20].lower()
+        opening = text.removeprefix(BYTE_ORDER_MARK).lstrip()[:20].lower()
         if opening.startswith(("<!doctype", "<html")):
             raise CourseError(f"{name} is the page itself; press S in it to save the marks, and give that file.")
         returned = read_saved(name, text, assignment) if opening.startswith("{") else read_sheet(name, text)
