@@ -8,7 +8,7 @@ import pytest
 from ficourse.deadlines import parse_utc, parse_written_time
 from ficourse.errors import CourseError
 from ficourse.files import parse_table
-from ficourse.lms import canvas, class_list
+from ficourse.lms import canvas_sheet, class_list
 from ficourse.lms.roll import parse_sheet
 from platform_models import Canvas, Moodle, Student, to_csv
 from support import KREMS
@@ -42,7 +42,7 @@ def test_a_resaved_sheet_changes_only_in_its_grade(platform):
             possible = ["    Points Possible", "", "", "", f"10{mark}00"]
             wanted = [[*titles[:4], titles[5]], possible, [*graded[:4], f"5{mark}00"]]
             style["delimiter"] = ";" if delimiter == ";" else ","
-            assert canvas.upload(sheet, filled).to_bytes() == to_csv(wanted, **style).encode(encoding), seed
+            assert canvas_sheet.upload(sheet, filled).to_bytes() == to_csv(wanted, **style).encode(encoding), seed
 
 
 def test_the_stand_in_of_canvass_student_view_is_nobody():
@@ -96,7 +96,7 @@ def test_canvas_with_split_names():
     )
     sheet = parse_sheet(text, KREMS)
     assert sheet.rows["7"].account.name == "B, A"
-    rows = canvas.upload(sheet, sheet.fill({"7": 15}, 30)[0]).rows
+    rows = canvas_sheet.upload(sheet, sheet.fill({"7": 15}, 30)[0]).rows
     assert (rows[0], rows[-1]) == ([*titles, "Lab (7)"], ["B", "A", "7", "", "x", "1", "30.00"])
 
 

@@ -1,26 +1,20 @@
-"""The course's one list of people, kept in imports/people.json.
+"""The course's one list of people, and who is who in it.
 
 What is stored is accounts: what one platform or list says of somebody. Which accounts are one person is worked out
 from all of them together, so it does not depend on the order in which they came.
 """
 
-import json
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from nbgrader.api import Student
-from sqlalchemy import select
-
-from ..course import Course
-from ..files import digest, write_whole
-from ..records import from_stored, to_stored
+from ..files import digest
 
 # In these three, people choose the key, so one person can have several. A platform gives each person exactly one.
-GRADEBOOK, CLASS_LIST, FOLDER = INFORMAL = ("gradebook", "list", "folder")
+GRADEBOOK, CLASS_LIST, FOLDER = "gradebook", "list", "folder"
+INFORMAL = (GRADEBOOK, CLASS_LIST, FOLDER)
 STUDENT_NUMBER = re.compile(r"(?<![^\W_])[A-Za-z]?\d{5,}(?![^\W_])")
 
 
@@ -59,7 +53,7 @@ class Person:
         """As typed into the gradebook, or else the fullest that a platform gave."""
         named = [account for account in self.accounts if account.name]
         named.sort(key=lambda account: (account.scope != GRADEBOOK, "," not in account.name, " " not in account.name))
-        return _split_name(named[0].name) if named else ("", "")
+        return split_name(named[0].name) if named else ("", "")
 
     @property
     def name(self) -> str:
@@ -78,12 +72,6 @@ class Person:
         return f"{self.id} ({self.email})" if self.email else self.id
 
 
-@dataclass
-class _Stored:
-    accounts: list[Account] = field(default_factory=list)
-    groups: list[str] = field(default_factory=list)
-
-
 class People:
     """Call `link` after `meet` and `forget`, before asking who anybody is."""
 
@@ -97,8 +85,10 @@ class People:
         """Add an account, or fill in a known one. What is latest replaces what was known."""
         known = self.accounts.setdefault(account.id, account)
         preferred, other = (account, known) if is_latest else (known, account)
+        names = [name for name in (preferred.name, other.name) if name]
         # A sheet that was not saved as UTF-8 has lost its accents, which a download's names still have.
-        known.name = min((preferred.name, other.name), key=lambda name: (not name, name != _as_text(name)))
+        intact = [name for name in names if name == clean_text(name)]
+        known.name = next(iter(intact or names), "")
         known.email = preferred.email or other.email
         known.logins = preferred.logins or other.logins
 
@@ -122,7 +112,8 @@ class People:
         self.by_student: dict[str, Person] = {}
         for account in self.accounts.values():
             person = self.by_account[account.id]
-            if account.student and self.by_student.setdefault(account.student, person) is person:
+            if account.student and account.student not in self.by_student:
+                self.by_student[account.student] = person
                 person.id = person.id or account.student
         self._taken = {student.casefold() for student in (*self.by_student, *self.groups)}
         for person in self.everyone:
@@ -135,13 +126,13 @@ class People:
 
     def new_id(self, account: Account) -> str:
         """One that can be read, is safe as a folder's name, and is not in use."""
-        words = re.findall(r"[^\W_](?:[\w.@-]|[^\x00-\x7f\s])*", _as_text(account.name))[:4]
+        words = re.findall(r"[^\W_](?:[\w.@-]|[^\x00-\x7f\s])*", clean_text(account.name))[:4]
         if account.scope == "Canvas":
             words = ["".join(words).lower()[:30]]
-        elif account.scope in INFORMAL or account.logins[:1] == [account.key]:
+        elif account.scope in INFORMAL or (account.logins and account.logins[0] == account.key):
             # The key is a name already.
             words = []
-        key_words = re.findall(r"\w(?:[\w.@-]|[^\x00-\x7f\s])*", _as_text(account.key))
+        key_words = re.findall(r"\w(?:[\w.@-]|[^\x00-\x7f\s])*", clean_text(account.key))
         wanted = "_".join(word for word in (*words, *key_words) if word)[:60].rstrip(".")
         while not wanted or wanted.casefold() in self._taken:
             wanted = f"{wanted}_{digest(account.id, wanted)[:6]}"
@@ -164,13 +155,13 @@ def name_words(name: str) -> tuple[str, ...]:
     return tuple(sorted(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold())))
 
 
-def _as_text(name: str) -> str:
+def clean_text(name: str) -> str:
     """Without bytes that are not UTF-8, and without markup, which Formgrader would write into its pages."""
     return re.sub(r"[<>]", "", name).encode(errors="replace").decode()
 
 
-def _split_name(name: str) -> tuple[str, str]:
-    name = _as_text(name)
+def split_name(name: str) -> tuple[str, str]:
+    name = clean_text(name)
     if "," in name:
         last, _, first = name.partition(",")
     else:
@@ -186,7 +177,9 @@ def _names_of(person: Person) -> set[tuple[str, ...]]:
 def _findable_by(accounts: list[Account]) -> set[str]:
     """Handles, and the platforms' own ids, except those that last for one assignment only."""
     keys = {account.key.casefold() for account in accounts if "/" not in account.scope}
-    return keys | {text for account in accounts for text in (*account.handles, account.student.casefold()) if text}
+    handles = {handle for account in accounts for handle in account.handles}
+    students = {account.student.casefold() for account in accounts if account.student}
+    return keys | handles | students
 
 
 def _join_by_handle(accounts: list[Account]) -> list[Person]:
@@ -194,14 +187,15 @@ def _join_by_handle(accounts: list[Account]) -> list[Person]:
     everyone: list[Person] = []
     by_handle: dict[str, list[Person]] = defaultdict(list)
     by_any_id: dict[str, list[Person]] = defaultdict(list)
-    by_student: dict[str, list[Person]] = defaultdict(list)
+    by_student: dict[str, Person] = {}
     rank = {scope: number for number, scope in enumerate(INFORMAL, start=1)}
     for account in sorted(accounts, key=lambda account: rank.get(account.scope, 0)):
         if account.scope in INFORMAL:
             numbers = STUDENT_NUMBER.findall(account.key.casefold()) if account.scope == FOLDER else []
-            fitting = (
-                by_student[account.key][:1] or _look_up(by_any_id, account.handles) or _look_up(by_any_id, numbers)
-            )
+            if account.key in by_student:
+                fitting = [by_student[account.key]]
+            else:
+                fitting = _look_up(by_any_id, account.handles) or _look_up(by_any_id, numbers)
         else:
             sharing = _look_up(by_handle, account.handles)
             fitting = [person for person in sharing if person.key_in(account.scope) is None]
@@ -211,7 +205,7 @@ def _join_by_handle(accounts: list[Account]) -> list[Person]:
         else:
             person = Person([account], rivals=fitting)
             everyone.append(person)
-        by_student[account.student].append(person)
+        by_student.setdefault(account.student, person)
         for handle in account.handles:
             by_handle[handle].append(person)
         for text in _findable_by([account]):
@@ -248,64 +242,3 @@ def _could_be_one(namesakes: list[Person]) -> bool:
     scopes = [scope for person in namesakes for scope in {account.scope for account in person.accounts}]
     addresses = {person.email.casefold() for person in namesakes if person.email}
     return len(scopes) == len(set(scopes)) and len(addresses) <= 1
-
-
-def people_path(course: Course) -> Path:
-    return course.root / "imports" / "people.json"
-
-
-def gradebook_accounts(course: Course) -> list[Account]:
-    """nbgrader's own students, as `nbgrader db student add` and Formgrader leave them."""
-    columns = (Student.id, Student.first_name, Student.last_name, Student.email, Student.lms_user_id)
-    with course.gradebook() as gradebook:
-        rows = gradebook.db.execute(select(*columns).order_by(Student.id)).all()
-    accounts = []
-    for student, first, last, email, platform_id in rows:
-        name = f"{last or ''}, {first or ''}" if first or last else ""
-        accounts.append(Account(GRADEBOOK, student, name, email or "", [platform_id] if platform_id else [], student))
-    return accounts
-
-
-def load_people(course: Course, students: set[str]) -> People:
-    """Whoever is no longer among the gradebook's `students` has been removed from the course."""
-    path = people_path(course)
-    stored = from_stored(json.loads(path.read_bytes()), _Stored) if path.exists() else _Stored()
-    return People([account for account in stored.accounts if account.student in students], stored.groups)
-
-
-def meet_gradebook(people: People, accounts: list[Account]) -> None:
-    """Take from the gradebook what the instructor put there, and not what `save_people` did."""
-    known: dict[str, list[Account]] = defaultdict(list)
-    for account in people.accounts.values():
-        known[account.student].append(account)
-    addresses = {text.casefold() for account in people.accounts.values() for text in (account.email, *account.logins)}
-    for account in accounts:
-        if account.student in people.groups:
-            continue
-        if own := known[account.student]:
-            # Format 1 put the whole name where the last name goes.
-            splits = {_split_name(account.name), _split_name(account.name.removesuffix(", "))}
-            is_ours = any(_split_name(other.name) in splits for other in own)
-            was_typed_before = any(other.scope == GRADEBOOK and other.name for other in own)
-            account.name = "" if is_ours and not was_typed_before else account.name
-            account.email = "" if account.email.casefold() in addresses else account.email
-        if not own or account.name or account.email or account.logins:
-            people.meet(account, is_latest=True)
-
-
-def save_people(course: Course, people: People, group_names: dict[str, str]) -> None:
-    """Also gives nbgrader each student's name and address, for Formgrader and `nbgrader export`."""
-    with course.gradebook() as gradebook:
-        rows = {student.id: student for student in gradebook.students}
-        for student in {*people.by_student, *group_names} - rows.keys():
-            rows[student] = Student(id=student)
-            gradebook.db.add(rows[student])
-        for student, name in group_names.items():
-            rows[student].first_name, rows[student].last_name = "group", _as_text(name)
-        for student, person in people.by_student.items():
-            if person.name:
-                rows[student].first_name, rows[student].last_name = person.first_and_last_name
-            rows[student].email = _as_text(person.email) or rows[student].email
-        gradebook.db.commit()
-    stored = _Stored(list(people.accounts.values()), sorted(people.groups))
-    write_whole(people_path(course), json.dumps(to_stored(stored)))

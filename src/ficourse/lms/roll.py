@@ -7,19 +7,10 @@ from dataclasses import dataclass, replace
 from ..course import Course, matching
 from ..errors import CourseError
 from ..files import parse_table, plain, write_whole
-from ..gradebook.people import (
-    GRADEBOOK,
-    Account,
-    People,
-    Person,
-    gradebook_accounts,
-    load_people,
-    meet_gradebook,
-    people_path,
-    save_people,
-)
+from ..gradebook.people import GRADEBOOK, Account, People, Person
+from ..gradebook.stored_people import gradebook_accounts, load_people, meet_gradebook, people_path, save_people
 from ..records import from_stored, to_stored
-from . import canvas, moodle
+from . import canvas_sheet, moodle
 from .hand_ins import squashed
 from .origins import CANVAS, MOODLE, Imports, Listed, Origin, imports_folder, load_imports, save_imports, scope_of
 from .sheets import Row, Sheet
@@ -35,8 +26,8 @@ class SheetFile:
 
 def parse_sheet(text: str, assignment: str, column: str | None = None) -> Sheet | None:
     """None if it is neither a Canvas gradebook nor a Moodle worksheet."""
-    if table := parse_table(text, canvas.find_header):
-        return canvas.read_sheet(table, assignment, column)
+    if table := parse_table(text, canvas_sheet.find_header):
+        return canvas_sheet.read_sheet(table, assignment, column)
     if table := parse_table(text, moodle.find_header):
         return moodle.read_sheet(table, assignment, column)
     return None

@@ -122,7 +122,7 @@ def _count(exercise: _Exercise, students_marks: list[list[Mark]]) -> None:
             if mistake:
                 sentences[mistake][sentence] += 1
     for mistake, told in sentences.items():
-        commonest = told.most_common(1)[0][0]
+        commonest = max(told, key=lambda sentence: told[sentence])
         exercise.mistakes.append(_Mistake(mistake, exercise.title, told.total(), commonest, len(told) == 1))
     for text, shares in exercise.shares.items():
         if missed := sum(share < 1 for share in shares):
@@ -134,7 +134,8 @@ def _to_reteach(exercises: list[_Exercise], mistakes: list[_Mistake]) -> list[_E
     """What the most students tried and got wrong. The exercise with the commonest mistake is always among them."""
 
     def weight(exercise: _Exercise) -> tuple[int, int]:
-        return exercise.wrong, exercise.mistakes[0].count if exercise.mistakes else 0
+        commonest = max((mistake.count for mistake in exercise.mistakes), default=0)
+        return exercise.wrong, commonest
 
     ranked = sorted((exercise for exercise in exercises if exercise.wrong), key=weight, reverse=True)
     rest = ranked[TOPICS_TO_RETEACH:]

@@ -38,9 +38,10 @@ def _identical_files(course: Course, assignment: str, everyone: list[Standing]) 
         folder = course.folder("submitted", assignment, standing.student)
         if not standing.submitted or not folder.is_dir() or folder.is_symlink():
             continue
-        has_work = standing.has_score and not standing.is_untouched
-        paths = [path for path in files_below(folder) if path.suffix == ".ipynb" and has_work]
-        for path in paths + [folder / name for name in standing.files_to_open]:
+        paths = [folder / name for name in standing.files_to_open]
+        if standing.has_score and not standing.is_untouched:
+            paths += [path for path in files_below(folder) if path.suffix == ".ipynb"]
+        for path in paths:
             if path.is_file() and not path.is_symlink():
                 by_size[path.stat().st_size].append((standing.student, path))
     released = {_digest(path) for path in course.folder("release", assignment).glob("*.ipynb")}

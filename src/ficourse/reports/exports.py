@@ -68,10 +68,12 @@ def _grades(roll: Roll, submitted: list[Standing], automatic_only: bool) -> list
         if not (owners := roll.owners(student)):
             grades.append(Grade(student, None, standing, score))
         for person in owners:
-            others = [other for other in roll.work_of(person) if other != student]
-            if others and student not in roll.work_of(person):
+            work = roll.work_of(person)
+            if work and student not in work:
                 continue
-            grades.append(Grade(roll.id_beside(person, student), person, standing, None if others else score))
+            # Of two pieces of work, nothing says which one counts.
+            own_score = None if len(work) > 1 else score
+            grades.append(Grade(roll.id_beside(person, student), person, standing, own_score))
     with_work = {grade.person for grade in grades}
     absent = [person for person in roll.absent() if person not in with_work]
     grades += [Grade(person.id, person, Standing(person.id, person.name), None) for person in absent]
@@ -138,7 +140,8 @@ def _keep_if_edited(folder: Path, assignment: str) -> list[str]:
     else:
         before = _cells_by_id(exported.text)
         edited = [name for name, row in now.items() if _has_typing(row, before.get(name, {}))]
-    if not edited and (now or not text.strip()):
+    is_unrecognised = not now and text.strip()
+    if not edited and not is_unrecognised:
         return []
     names = (f"grades-edited-{number}.csv" for number in itertools.count(1))
     kept = next(name for name in names if not (folder / name).exists())

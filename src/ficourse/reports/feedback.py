@@ -29,7 +29,7 @@ class _Part:
     question: str = ""
     choice: str = ""
     outcome: Outcome | None = None
-    comment_title: str = ""
+    comment_title: str = "The marker's comment"
     comment: str = ""
 
     @property
@@ -65,11 +65,13 @@ def write_feedback(
             with path.open(encoding="utf-8") as file:
                 if file.readline() == opening:
                     continue
+        score, after_score = headline(standing)
         page = render(
             "feedback.html",
             title=master.name,
             who=standing.name or standing.student,
-            headline=headline(standing),
+            score=score,
+            after_score=after_score,
             notes=students_notes(standing),
             outcomes=_outcomes(standing, master),
             parts=[part for part in _parts(course, assignment, master, standing) if part.is_on_the_page],
@@ -88,16 +90,17 @@ def _parts(course: Course, assignment: str, master: Master, standing: Standing) 
     outcomes = {outcome.key: outcome for outcome in _outcomes(standing, master)}
     by_answer = {mark.item.answer: mark for mark in standing.marks if mark.item.notebook == master.name}
     # Work that was marked by a person, with no graded notebook to show, still has its marks and comments.
-    cells = graded_cells(course, assignment, standing, master.name) or [
-        cell.released for cell in master.cells if cell.nbgrader and standing.has_score
-    ]
+    cells = graded_cells(course, assignment, standing, master.name)
+    if not cells and standing.has_score:
+        cells = [cell.released for cell in master.cells if cell.nbgrader]
     parts = []
     for cell in cells:
         key = key_of(cell)
         part = _Part(cell, typed_source(cell), role_of(cell) in STUDENTS_ROLES, _shown_outputs(cell))
         part.outcome = outcomes.get(key)
-        part.comment = standing.comments.get((master.name, key)) or (part.outcome.comment if part.outcome else "")
-        part.comment_title = "The marker's comment"
+        part.comment = standing.comments.get((master.name, key), "")
+        if part.outcome and not part.comment:
+            part.comment = part.outcome.comment
         if key and (mark := by_answer.get(key)):
             if not mark.item.automatic or has_options(mark.item.question):
                 part.question = mark.item.question

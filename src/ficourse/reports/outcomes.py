@@ -32,7 +32,8 @@ class Outcome:
 def outcome_of(mark: Mark, standing: Standing) -> Outcome:
     item, slot = mark.item, mark.slot
     score = "–" if mark.score is None or mark.held else points(mark.score)
-    outcome = Outcome(item.key, item.title, f"{score} / {points(item.points)}", *_result(mark))
+    result, tone = _result(mark)
+    outcome = Outcome(item.key, item.title, f"{score} / {points(item.points)}", result, tone)
     outcome.comment = "" if item.answer else slot.history.comment
     outcome.has_comment = bool(outcome.comment) or (item.notebook, item.answer) in standing.comments
     if not mark.is_final:
@@ -59,7 +60,9 @@ def _result(mark: Mark) -> tuple[str, str]:
         return "This carries no points", "soft"
     if mark.is_full:
         return "Full marks", "good"
-    return "Part marks" if mark.score else "No marks", "bad"
+    if mark.score:
+        return "Part marks", "bad"
+    return "No marks", "bad"
 
 
 def has_options(question: str) -> bool:
@@ -81,7 +84,8 @@ def headline(standing: Standing) -> tuple[str, str]:
         return "There is no score, because this submission could not be graded.", advice
     most = sum(mark.item.points for mark in standing.marks)
     score = f"Score: {points(standing.score)} / {points(most)}"
-    return score, "" if standing.is_final else "so far. Some of your work is still to be marked."
+    rest = "" if standing.is_final else "so far. Some of your work is still to be marked."
+    return score, rest
 
 
 def students_notes(standing: Standing) -> list[str]:

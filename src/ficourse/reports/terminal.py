@@ -10,6 +10,7 @@ from ..gradebook.items import Item
 from ..gradebook.schemes import Schemes
 from ..gradebook.standings import Standing
 from ..gradebook.taking import NotApplied, Plan
+from ..lms.importing import some_of
 from .copies import Match
 from .marking.handover import NOT_APPLIED
 from .pages import points
@@ -47,7 +48,7 @@ def listing(title: str, lines: list[str], rest: str = "") -> str:
 def table(everyone: list[Standing], items: list[Item]) -> str:
     is_whole = len(everyone) <= LONGEST_LIST
     listed = [standing for standing in everyone if is_whole or standing.status != GRADED]
-    width = max(len("student"), *(len(standing.student) for standing in everyone))
+    width = max(map(len, ["student", *(standing.student for standing in everyone)]))
     most = f"of {sum(item.points for item in items):g}"
     lines = [f"\n{'student':<{width}}  {most:>6}  status"]
     for standing in listed:
@@ -64,7 +65,8 @@ def table(everyone: list[Standing], items: list[Item]) -> str:
 
 
 def statuses(everyone: list[Standing]) -> str:
-    return ", ".join(f"{count} {status}" for status, count in Counter(s.status for s in everyone).items())
+    counts = Counter(standing.status for standing in everyone)
+    return ", ".join(f"{count} {status}" for status, count in counts.items())
 
 
 def changes(before: dict[str, Score], now: dict[str, Score]) -> str:
@@ -76,8 +78,11 @@ def changes(before: dict[str, Score], now: dict[str, Score]) -> str:
         if earlier.is_final and not score.is_final:
             exported.append(f"{student}: {earlier} -> {score}, and no longer final")
         elif earlier.points != score.points:
-            ending = ", now final" if score.is_final and not earlier.is_final else ""
-            (exported if earlier.is_final else others).append(f"{student}: {earlier} -> {score}{ending}")
+            change = f"{student}: {earlier} -> {score}"
+            if earlier.is_final:
+                exported.append(change)
+            else:
+                others.append(f"{change}, now final" if score.is_final else change)
     if not exported and not others:
         return ""
     return listing("\n  ".join(["Scores that changed since the last export:", *exported]), others)
@@ -107,12 +112,8 @@ def _not_applied(left: NotApplied) -> str:
 def alike(matches: list[Match]) -> str:
     if not matches:
         return ""
-    lines = [f"{match.what}: {_some(match.students)}" for match in matches]
+    lines = [f"{match.what}: {some_of(match.students)}" for match in matches]
     return listing("Work that is alike, which changes no score:", lines, " (see report.html)")
-
-
-def _some(students: list[str]) -> str:
-    return ", ".join(students[:8]) + (f" and {len(students) - 8} more" if len(students) > 8 else "")
 
 
 def uneven_rubrics(items: list[Item], schemes: Schemes) -> str:

@@ -11,7 +11,7 @@ from ..engine.model import Master
 from ..files import digest, replacing, write_whole
 from ..gradebook.people import Person
 from ..gradebook.standings import Standing
-from ..lms import canvas, moodle
+from ..lms import canvas, canvas_sheet, moodle
 from ..lms.importing import some_of
 from ..lms.origins import CANVAS, MOODLE, Origin, imports_folder
 from ..lms.roll import Roll
@@ -67,7 +67,7 @@ def write_uploads(
 def _write_sheet(folder: Path, roll: Roll, sheet: Sheet, scores: dict[Person, float | None], most: float) -> list[str]:
     rows = {person: roll.row_of(person) for person in scores}
     filled, remarks = sheet.fill({row.account.key: scores[person] for person, row in rows.items() if row}, most)
-    table = canvas.upload(sheet, filled) if sheet.platform == CANVAS else sheet.whole_with(filled)
+    table = canvas_sheet.upload(sheet, filled) if sheet.platform == CANVAS else sheet.whole_with(filled)
     write_whole(folder / f"{sheet.platform.lower()}.csv", table.to_bytes())
     maximum = max(row.maximum or 0 for row in sheet.rows.values())
     scale = f"{maximum:g}" if maximum else f"{most:g}, since it states no maximum"

@@ -145,10 +145,10 @@ def _case(case: Case, contents: _Contents) -> dict[str, Any]:
 def _html(work: list[Excerpt]) -> Markup:
     pieces = []
     for excerpt in work:
-        is_code = excerpt.is_code
-        pieces.append(
-            Markup('<pre class="work">{}</pre>').format(python(excerpt.source)) if is_code else prose(excerpt.source)
-        )
+        if excerpt.is_code:
+            pieces.append(Markup('<pre class="work">{}</pre>').format(python(excerpt.source)))
+        else:
+            pieces.append(prose(excerpt.source))
         if excerpt.outputs:
             pieces.append(macro("parts.html", "outputs_of")(excerpt.outputs))
     return Markup().join(pieces)

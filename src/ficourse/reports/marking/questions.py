@@ -78,7 +78,8 @@ def questions_of(
     for item in sorted(items, key=lambda item: item.automatic):
         # The ids are random, so the order says nothing about whose answer is whose.
         shuffled = sorted(cases[item], key=lambda case: case.answer.slot.grade_id)
-        if piles := _by_mistake(shuffled) if item.automatic else _by_likeness(shuffled):
+        piles = _by_mistake(shuffled) if item.automatic else _by_likeness(shuffled)
+        if piles:
             questions.append(Question(item, schemes[item.notebook][item.key], piles))
     return questions
 

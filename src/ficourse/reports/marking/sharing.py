@@ -39,12 +39,16 @@ def _deal(piles: list[Pile], markers: int, known: dict[str, int], totals: Counte
             new.append(pile)
     dealt = []
     for _ in new:
-        dealt.append(min(range(1, markers + 1), key=lambda share: totals[share]))
-        totals[dealt[-1]] += 1
+        least_busy = min(range(1, markers + 1), key=lambda share: totals[share])
+        dealt.append(least_busy)
+        totals[least_busy] += 1
     for pile, share in zip(new, sorted(dealt), strict=True):
         pile.share = share
 
 
 def share_of(questions: list[Question], share: int) -> list[Question]:
-    parts = [Question(q.item, q.scheme, [pile for pile in q.piles if pile.share == share]) for q in questions]
-    return [question for question in parts if question.piles]
+    own = []
+    for question in questions:
+        if piles := [pile for pile in question.piles if pile.share == share]:
+            own.append(Question(question.item, question.scheme, piles))
+    return own

@@ -8,6 +8,7 @@ from ...errors import CourseError
 from ...files import BYTE_ORDER_MARK, csv_text, digest, parse_number, parse_table, plain
 from ...gradebook.answers import Label, comment_digest, number_text
 from ...gradebook.taking import Entry
+from ...lms.sheets import HEADER_WITHIN
 from ..pages import points
 from .questions import Case, Question
 
@@ -35,7 +36,6 @@ def sheet_text(questions: list[Question], show_names: bool) -> str:
             label = case.answer.label
             shown = [case.who, question.item.title, _answer_text(case), _notes(case), label.out_of]
             rows.append([*shown, label.mark, case.answer.comment, rubric, str(label)])
-    # The byte order mark lets Excel know that the text is UTF-8.
     text = BYTE_ORDER_MARK + csv_text(rows if show_names else [row[1:] for row in rows])
     return text.replace("\r", "").replace("\0", "")
 
@@ -82,7 +82,9 @@ def read_sheet(name: str, text: str) -> Returned:
 
 
 def _find_header(rows: list[list[str]]) -> int | None:
-    return next((number for number, row in enumerate(rows[:50]) if set(NEEDED) <= set(map(plain, row))), None)
+    return next(
+        (number for number, row in enumerate(rows[:HEADER_WITHIN]) if set(NEEDED) <= set(map(plain, row))), None
+    )
 
 
 def _entry(where: str, cells: dict[str, str]) -> Entry | None:
