@@ -138,7 +138,7 @@ def test_rows_that_are_not_filled_get_a_remark():
         "OrgDefinedId,Username,Last Name,First Name,Email,End-of-Line Indicator\n#1204411,#ab12,B,A,,#\n",
         "Class of 2027\n\nNachname;Vorname;Login;Matrikelnummer\nB;A;ab12;1204411\n;;;\n",
         "Nachname;Vorname;Login;Matrikelnummer;Gruppe;Bemerkung\nB;A;ab12;1204411;Gruppe 1;-\n",
-        'Student,Login,ID\n"B, A",ab12,1204411\nStudent,Login,ID\n',
+        'Student,Login,ID\n"B, A",ab12,1204411.0\nStudent,Login,ID\n',
     ],
 )
 def test_a_class_list(text):

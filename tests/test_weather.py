@@ -372,7 +372,7 @@ SHAPES = {
     "time beside date": lambda days: days.assign(Time="09:00").to_csv(),
     "station named once": lambda days: days.assign(station=["Roof"] + [""] * 364).to_csv(),
     "units in cells": lambda days: days.assign(rf_mittel=days["rf_mittel"].map("{}%".format)).to_csv(),
-    "row of units": lambda _: below_the_header("YYYY-MM-DD,deg C,[°C],mbar,percent,h,l/m²"),
+    "row of units": lambda _: below_the_header("YYYY-MM-DD,deg C,[°C],-,percent,h,l/m²"),
     "row of descriptions": lambda _: below_the_header("Day,Highest,Lowest,Pressure,Humidity,Sun,Rain"),
     "header as a comment": lambda days: "# " + days.to_csv(),
     "title in brackets": lambda days: "[Roof]\nDate,Time\n2002-01-05,10:00\n" + days.to_csv(),

@@ -1,5 +1,7 @@
 """A list of people from anywhere: a registrar's, a platform's, or Canvas's export of a group set."""
 
+import re
+
 from ..errors import CourseError
 from ..files import Table, plain
 from ..gradebook.people import CLASS_LIST, Account
@@ -64,8 +66,7 @@ def _line(titles: list[str], cells: list[str]) -> Listed:
         return cell(cells, column_of(titles, *wanted))
 
     name = ", ".join(filter(None, (value(*LAST_NAMES), value(*FIRST_NAMES)))) or value(*NAMES)
-    # Brightspace puts # before each id.
-    logins = [login for title in LOGINS if (login := identifying(value(title).removeprefix("#")))]
+    logins = [login for title in LOGINS if (login := _login(value(title)))]
     email = identifying(value(*EMAILS))
     if value(CANVAS_ID):
         account = Account(CANVAS, whole_number(value(CANVAS_ID)), name, email, logins)
@@ -73,3 +74,10 @@ def _line(titles: list[str], cells: list[str]) -> Listed:
         key = logins[0] if logins else (email or name)
         account = Account(CLASS_LIST, key, name, email, logins)
     return Listed(account, identifying(value(*GROUPS)))
+
+
+def _login(text: str) -> str:
+    """Brightspace puts # before each id, and a spreadsheet can give a student number decimals."""
+    text = text.removeprefix("#")
+    number = re.fullmatch(r"(\d+)[.,]00?", text)
+    return number[1] if number else identifying(text)

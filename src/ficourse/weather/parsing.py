@@ -157,7 +157,7 @@ def _title(text: str) -> str:
 
 def _require_unit(column: str, stated: str) -> None:
     """Inches of rain and mmHg lie within the ranges, so only the stated unit can show them."""
-    if stated.strip() and not COLUMNS[column].is_unit(stated):
+    if stated.strip(" -[]()") and not COLUMNS[column].is_unit(stated):
         raise CourseError(
             f"the unit of {column} is given as {stated[:40]!r}, not as {COLUMNS[column].unit}; "
             "convert the column to that unit, and correct its heading"

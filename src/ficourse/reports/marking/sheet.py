@@ -82,9 +82,10 @@ def read_sheet(name: str, text: str) -> Returned:
 
 
 def _find_header(rows: list[list[str]]) -> int | None:
-    return next(
-        (number for number, row in enumerate(rows[:HEADER_WITHIN]) if set(NEEDED) <= set(map(plain, row))), None
-    )
+    for number, row in enumerate(rows[:HEADER_WITHIN]):
+        if set(NEEDED) <= set(map(plain, row)):
+            return number
+    return None
 
 
 def _entry(where: str, cells: dict[str, str]) -> Entry | None:
