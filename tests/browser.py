@@ -22,7 +22,7 @@ def launch(playwright):
 
 
 @contextlib.contextmanager
-def jupyter_lab(root, scratch, theme="JupyterLab Light", height=1000):
+def jupyter_lab(root, scratch, theme="JupyterLab Light", height=800):
     """Yields a signed-in page and the server's address. Requests to any other address are dropped."""
     settings = {
         "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
@@ -61,7 +61,7 @@ def jupyter_lab(root, scratch, theme="JupyterLab Light", height=1000):
                 time.sleep(0.1)
             address = json.loads(next(runtime.glob("jpserver-*.json")).read_text())["url"]
             with sync_playwright() as playwright:
-                page = launch(playwright).new_page(viewport={"width": 1300, "height": height}, reduced_motion="reduce")
+                page = launch(playwright).new_page(viewport={"width": 1100, "height": height}, reduced_motion="reduce")
                 page.set_default_timeout(60_000)
                 page.goto(f"{address}lab?token={token}")
                 page.locator(".jp-Launcher").wait_for()

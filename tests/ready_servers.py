@@ -11,9 +11,9 @@ import socket
 import subprocess
 import sys
 from types import SimpleNamespace
+from unittest import mock
 
 import psutil
-import pytest
 
 from ficourse.engine.sandbox import launcher
 
@@ -55,9 +55,8 @@ def ready_servers():
             return ForkedServer(ours)
         return subprocess.Popen(command, env=env, **options)
 
-    with ours, theirs, pytest.MonkeyPatch.context() as patch:
-        if launcher.CAN_FORK:
-            patch.setattr(launcher, "subprocess", SimpleNamespace(Popen=start, PIPE=subprocess.PIPE))
+    stand_in = SimpleNamespace(Popen=start, PIPE=subprocess.PIPE) if launcher.CAN_FORK else subprocess
+    with ours, theirs, mock.patch.object(launcher, "subprocess", stand_in):
         yield
     if started:
         started["process"].wait()

@@ -69,20 +69,21 @@ def found(bundled, tmp_path_factory):
     for name in ("submission", "results"):
         (root / name).mkdir()
     machine = "users" if machines.can_be("users") else "any"
-    packages = {"PYTHONPATH": str(root / "source" / "packages"), "HOME": str(root)} | machines.fonts_in(root)
-    command = [sys.executable, machines.__file__, machine, root, "ficourse.gradescope.autograder", root]
-    found = {}
+    packages = {"PYTHONPATH": str(root / "source" / "packages"), "HOME": str(root)}
+    environment = os.environ | packages | machines.fonts_in(root)
+    paths = {}
     for student, notebook in sample_class(bundled, root).items():
         bundled.submit(student, notebook)
-        (root / "submission" / f"{KREMS} (1).ipynb").write_bytes(as_bytes(notebook))
-        done = subprocess.run(command, cwd=root, env=os.environ | packages, capture_output=True, text=True)
-        if "No means of confining" in done.stdout or "Only Linux" in done.stdout:
-            machines.require("users")
-        assert done.returncode == 0, done.stdout + done.stderr
-        assert machine == "any" or "an unprivileged user" in done.stdout
-        found[student] = json.loads((root / "results" / "results.json").read_text())
+        paths[student] = root / f"{student}.ipynb"
+        paths[student].write_bytes(as_bytes(notebook))
+    command = [sys.executable, machines.__file__, machine, root, "autograder_runs", root, f"{KREMS} (1).ipynb"]
+    done = subprocess.run([*command, *paths.values()], cwd=root, env=environment, capture_output=True, text=True)
+    if "No means of confining" in done.stdout or "Only Linux" in done.stdout:
+        machines.require("users")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert machine == "any" or done.stdout.count("an unprivileged user") == len(paths)
     bundled.grade()
-    return found
+    return {student: json.loads(path.with_suffix(".json").read_text()) for student, path in paths.items()}
 
 
 @pytest.mark.slow

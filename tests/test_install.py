@@ -15,11 +15,14 @@ from support import FULL, KREMS, REPOSITORY, ScratchCourse, insert_after
 
 # Fetching every dependency afresh takes minutes, so only CI does it.
 IS_CLEAN = bool(os.environ.get("FICOURSE_CLEAN_INSTALL"))
-WITHOUT_CONFINEMENT = """import sys
+WITHOUT_CONFINEMENT = f"""import sys
+sys.path.append({str(REPOSITORY / "tests")!r})
 from ficourse import cli
 from ficourse.engine.sandbox import confinement
+from ready_servers import ready_servers
 confinement.MEANS.clear()
-sys.exit(cli.main())"""
+with ready_servers():
+    sys.exit(cli.main())"""
 
 
 def run(*command, cwd):

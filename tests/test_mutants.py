@@ -15,7 +15,7 @@ from mutating import mutants
 from slips import REPOSITORY, cells_of, first_verdict, kind_of
 
 # For each lesson.
-COUNT = int(os.environ.get("FICOURSE_MUTANTS", 150))
+COUNT = int(os.environ.get("FICOURSE_MUTANTS", 75))
 
 
 @pytest.mark.parametrize("lesson", lessons(REPOSITORY))

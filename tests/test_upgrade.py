@@ -20,25 +20,33 @@ VERSION_1 = "82e97a6"
 LESSONS = (KREMS, CARS)
 # By Canvas's user id: an exercise that is left blank in each lesson, and the mark for the written answer.
 STUDENTS = {"101": ({}, 3), "102": ({KREMS: "standardize", CARS: "gini"}, 1.5), "103": ({}, None)}
+SHELL = """import sys, ficourse.cli, ficourse.workflows
+statuses, sys.stdout = sys.stdout, sys.stderr
+for line in sys.stdin:
+    print(ficourse.cli.main(line.split()), file=statuses)"""
 TRACKED = ("source", "course_assets", "answers", "release", "nbgrader_config.py")
 
 
 class Version1(ScratchCourse):
-    """Runs that version's own code."""
+    """Runs that version's own code, in one process that reads a command from each line."""
 
     def __init__(self, root, code):
         super().__init__(root)
-        self.environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [code / "src", code, LEFT_OUT]))}
+        self.log = code / "output.log"
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [code / "src", code, LEFT_OUT]))}
+        with self.log.open("w") as log:
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
+            self.process = subprocess.Popen(
+                [sys.executable, "-Puc", SHELL], cwd=root, env=environment, text=True, **pipes
+            )
 
     def run(self, *commands):
-        script = "import ficourse.cli as cli, ficourse.workflows\n"
-        script += "".join(f"assert cli.main({command.split()!r}) == 0\n" for command in commands)
-        done = subprocess.run(
-            [sys.executable, "-P", "-c", script], cwd=self.root, env=self.environment, capture_output=True, text=True
-        )
-        if "cannot confine" in done.stderr:
-            pytest.skip("version 1.0 cannot confine students' code on this system")
-        assert done.returncode == 0, done.stdout + done.stderr
+        for command in commands:
+            print(command, file=self.process.stdin, flush=True)
+            status = self.process.stdout.readline().strip()
+            if "cannot confine" in self.log.read_text():
+                pytest.skip("version 1.0 cannot confine students' code on this system")
+            assert status == "0", self.log.read_text()
 
 
 def write_download(course, lesson):
@@ -77,6 +85,7 @@ def old(tmp_path_factory):
         override.manual_score, override.extra_credit = 1, 0.25
         gradebook.db.commit()
     course.run(f"extend {KREMS} {names['101']} --days 2", *(f"grade {lesson}" for lesson in LESSONS))
+    course.process.communicate()
     return course
 
 
