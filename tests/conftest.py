@@ -27,7 +27,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         slowness[item.path].append(item.get_closest_marker("slow") is not None)
     share = {path: mean(flags) for path, flags in slowness.items()}
-    items.sort(key=lambda item: -share[item.path])
+    # That file needs no `released`, so one worker has work while the other makes it.
+    items.sort(key=lambda item: (item.path.name != "test_upgrade.py", -share[item.path]))
     # What the imports made lives to the end, so the collector need never look at it.
     gc.freeze()
 

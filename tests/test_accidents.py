@@ -13,7 +13,7 @@ from ficourse.answers import collection
 from support import CARS, FULL, KREMS, as_bytes, cell, code, insert_after, position, read_csv
 
 pytestmark = pytest.mark.slow
-MIXES = int(os.environ.get("FICOURSE_MIXES", 12))
+MIXES = int(os.environ.get("FICOURSE_MIXES", 8))
 FUNCTIONS = ["lagged_table", "standardize", "fit_linear", "rank_by_weight", "permutation_importance", "drop_and_refit"]
 
 

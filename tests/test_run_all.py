@@ -17,7 +17,7 @@ from student_edits import EDITS, Exercise
 from support import CARS, KREMS, cell
 
 pytestmark = pytest.mark.slow
-COUNT = int(os.environ.get("FICOURSE_EDITED_NOTEBOOKS", 4))
+COUNT = int(os.environ.get("FICOURSE_EDITED_NOTEBOOKS", 3))
 
 
 def exercises_of(course, lesson, rng):

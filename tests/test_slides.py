@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import sync_playwright
 
-from browser import CHROMIUM
+from browser import CHROMIUM, launch
 from ficourse.commands.init import write_course
 from ficourse.slides.deck import deck_html, read_slides
 from support import CARS, KREMS, ScratchCourse, as_bytes
@@ -51,7 +51,7 @@ def test_a_talk_is_split_into_text_and_figures():
 def test_both_decks_fit_the_screen_and_need_no_network(course):
     assert "simulated" in course.ficourse("slides")
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(offline=True)
+        page = launch(playwright).new_page(offline=True)
         requests = []
         page.on("request", lambda request: requests.append(request.url))
         for lesson in (KREMS, CARS):
