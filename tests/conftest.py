@@ -1,3 +1,4 @@
+import contextlib
 import gc
 import os
 import shutil
@@ -10,6 +11,7 @@ import filelock
 import pytest
 
 from ficourse.commands.init import write_course
+from ready_kernels import ready_kernels
 from ready_servers import ready_servers
 from support import LEFT_OUT, ScratchCourse
 
@@ -21,11 +23,15 @@ os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONP
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
+def is_slow(item):
+    return item.get_closest_marker("slow") is not None
+
+
 def pytest_collection_modifyitems(items):
     """Files of slow tests go first, so that the quick ones are left to even out the workers."""
     slowness = defaultdict(list)
     for item in items:
-        slowness[item.path].append(item.get_closest_marker("slow") is not None)
+        slowness[item.path].append(is_slow(item))
     share = {path: mean(flags) for path, flags in slowness.items()}
     # That file needs no `released`, so one worker has work while the other makes it.
     items.sort(key=lambda item: (item.path.name != "test_upgrade.py", -share[item.path]))
@@ -40,8 +46,11 @@ def private_jupyter_folders(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def quick_start():
-    with ready_servers():
+def quick_start(request, private_jupyter_folders):
+    with contextlib.ExitStack() as stack:
+        if sys.platform == "linux" and any(map(is_slow, request.session.items)):
+            stack.enter_context(ready_servers())
+            os.environ["JUPYTER_PATH"] = stack.enter_context(ready_kernels())
         yield
 
 
