@@ -14,6 +14,7 @@ from ficourse.commands.init import write_course
 from ready_kernels import ready_kernels
 from ready_servers import ready_servers
 from support import LEFT_OUT, ScratchCourse
+from terminal import Terminal
 
 # No test may reach the weather archive, and none may write to the user's Jupyter folders.
 os.environ["FICOURSE_OFFLINE"] = "1"
@@ -48,9 +49,12 @@ def private_jupyter_folders(tmp_path_factory):
 @pytest.fixture(scope="session", autouse=True)
 def quick_start(request, private_jupyter_folders):
     with contextlib.ExitStack() as stack:
-        if sys.platform == "linux" and any(map(is_slow, request.session.items)):
-            stack.enter_context(ready_servers())
-            os.environ["JUPYTER_PATH"] = stack.enter_context(ready_kernels())
+        if any(map(is_slow, request.session.items)):
+            servers = None
+            if sys.platform == "linux":
+                servers = stack.enter_context(ready_servers())
+                os.environ["JUPYTER_PATH"] = stack.enter_context(ready_kernels())
+            ScratchCourse.terminal = stack.enter_context(contextlib.closing(Terminal(servers=servers)))
         yield
 
 

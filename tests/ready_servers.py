@@ -9,7 +9,6 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 from types import SimpleNamespace
 from unittest import mock
 
@@ -43,23 +42,23 @@ class ForkedServer:
 
 @contextlib.contextmanager
 def ready_servers():
+    """Yields the channel, through which a child of this process may get its servers too."""
     ours, theirs = socket.socketpair()
-    started = {}
+    process = subprocess.Popen([*launcher.PYTHON, __file__], env=launcher.environment(), stdin=theirs)
+    theirs.close()
+    with process, ours, servers_from(ours):
+        yield ours
+
+
+def servers_from(channel):
+    usual = launcher.environment()
 
     def start(command, env, **options):
-        if not started:
-            program = [sys.executable, "-P", "-W", "ignore::DeprecationWarning", __file__]
-            started.update(env=env, process=subprocess.Popen(program, env=env, stdin=theirs))
-            theirs.close()
-        if env == started["env"] and launcher.CAN_FORK:
-            return ForkedServer(ours)
+        if env == usual and launcher.CAN_FORK:
+            return ForkedServer(channel)
         return subprocess.Popen(command, env=env, **options)
 
-    stand_in = SimpleNamespace(Popen=start, PIPE=subprocess.PIPE) if launcher.CAN_FORK else subprocess
-    with ours, theirs, mock.patch.object(launcher, "subprocess", stand_in):
-        yield
-    if started:
-        started["process"].wait()
+    return mock.patch.object(launcher, "subprocess", SimpleNamespace(Popen=start, PIPE=subprocess.PIPE))
 
 
 def serve():

@@ -12,7 +12,6 @@ from nbclient import NotebookClient
 from nbgrader.api import Gradebook
 
 from ficourse import answers, cli
-from terminal import own_terminal
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 SHARED_DATA = REPOSITORY.parent / "shared" / "data"
@@ -26,6 +25,9 @@ needs_shared_data = pytest.mark.skipif(
 
 
 class ScratchCourse:
+    # Runs nbgrader's commands. conftest.py opens it, for slow tests.
+    terminal = None
+
     def __init__(self, root):
         self.root = Path(root)
 
@@ -40,7 +42,7 @@ class ScratchCourse:
         return text.getvalue()
 
     def nbgrader(self, *arguments, fails=False):
-        return own_terminal().run(self.root, "nbgrader", *arguments, fails=fails)
+        return self.terminal.run(self.root, "nbgrader", *arguments, fails=fails)
 
     def configure(self, *lines):
         with (self.root / "nbgrader_config.py").open("a") as file:

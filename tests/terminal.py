@@ -1,9 +1,9 @@
 """Run nbgrader's and ficourse's commands, each in a fresh process, paying for the imports only once."""
 
-import atexit
-import functools
+import contextlib
 import json
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -23,11 +23,14 @@ def python_for(uid):
 
 
 class Terminal:
-    def __init__(self, python=sys.executable):
+    def __init__(self, python=sys.executable, servers=None):
+        """`servers` is the channel of `ready_servers`."""
         packages = [path for path in sys.path if path and (not path.startswith(sys.base_prefix) or "-packages" in path)]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(packages), "PYTHONDONTWRITEBYTECODE": "1"}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        self.server = subprocess.Popen([python, __file__], env=environment, text=True, **pipes)
+        inherited = [servers.fileno()] if servers else []
+        command = [python, __file__, *map(str, inherited)]
+        self.server = subprocess.Popen(command, env=environment, text=True, pass_fds=inherited, **pipes)
 
     def run(self, folder, *command, uid=None, groups=(), home=None, fails=False):
         request = [str(folder), list(map(str, command)), uid, list(groups), home and str(home)]
@@ -40,26 +43,15 @@ class Terminal:
         self.server.communicate()
 
 
-@functools.cache
-def own_terminal():
-    atexit.register((terminal := Terminal()).close)
-    return terminal
-
-
 def serve():
     from nbgrader.apps import nbgraderapp  # noqa: F401
 
-    from ficourse.engine.sandbox import launcher
     from ficourse.plugins import converters, exchange, export  # noqa: F401
-    from ready_servers import ready_servers
+    from ready_servers import servers_from
 
-    with ready_servers():
+    with servers_from(socket.socket(fileno=int(sys.argv[1]))) if sys.argv[1:] else contextlib.nullcontext():
         for line in sys.stdin:
-            folder, command, uid, groups, home = json.loads(line)
-            if not uid:
-                # The first request starts the process that forks the servers, which has to outlive the command.
-                launcher.Server().close()
-            print(json.dumps(run_in_a_fork(folder, command, uid, groups, home)), flush=True)
+            print(json.dumps(run_in_a_fork(*json.loads(line))), flush=True)
 
 
 def run_in_a_fork(folder, command, uid, groups, home):
@@ -95,8 +87,6 @@ def finish(main):
 
 
 def become(uid, groups, home):
-    # The ready servers are another account's.
-    sys.modules["ficourse.engine.sandbox.launcher"].subprocess = subprocess
     os.setgroups(groups)
     os.setgid(uid)
     os.setuid(uid)

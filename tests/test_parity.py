@@ -7,7 +7,7 @@ import pytest
 from nbclient import NotebookClient
 from nbgrader.utils import determine_grade
 
-from ficourse.answers import collection, grade_id, read_notebook
+from ficourse.answers import Answer, collection, grade_id, read_notebook
 from ficourse.answers.notebooks import is_test
 from ficourse.gradebook import store
 from support import CARS, KREMS
@@ -37,11 +37,14 @@ def copy_of(cell):
 def test_both_graders_agree_and_each_mistake_costs_only_its_exercise(course, monkeypatch, lesson):
     answers = collection(course.root, lesson)
     by_cell = [list(group) for _, group in itertools.groupby(answers, lambda answer: answer.cell)]
-    # Staggered, so that right answers stand beside wrong ones.
     size = max(map(len, by_cell))
-    chosen = {
-        f"mix_{n}": [answers[(n + 3 * i) % len(answers)] for i, answers in enumerate(by_cell)] for n in range(size)
-    }
+    blanks = {grade_id(cell): cell["source"] for cell in course.blank(lesson)["cells"]}
+    for group in by_cell:
+        blank = Answer(group[0].cell, blanks[group[0].cell])
+        answers.append(blank)
+        group.extend([blank] * (size - len(group)))
+    # Staggered, so that right answers stand beside wrong and blank ones.
+    chosen = {f"mix_{n}": [group[(n + 3 * i) % size] for i, group in enumerate(by_cell)] for n in range(size)}
     notebooks = {
         student: course.solved(lesson, **{answer.cell: answer.source for answer in answers})
         for student, answers in chosen.items()
@@ -62,8 +65,8 @@ def test_both_graders_agree_and_each_mistake_costs_only_its_exercise(course, mon
 
     with course.gradebook() as gradebook:
         results = store.load_results(gradebook, lesson)
-    for student, answers in chosen.items():
+    for student, mix in chosen.items():
         verdicts = results[student].result.notebooks[lesson].verdicts.values()
-        assert {verdict.mistake for verdict in verdicts if verdict.has_failed} == {
-            answer.mistake for answer in answers if answer.label
-        }
+        mistakes = {verdict.mistake for verdict in verdicts if verdict.has_failed}
+        named = {mistake for mistake in mistakes if not mistake.endswith(".not_started")}
+        assert named == {answer.mistake for answer in mix if answer.label}

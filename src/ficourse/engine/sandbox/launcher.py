@@ -29,24 +29,23 @@ FIXED = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1"),
     "JOBLIB_MULTIPROCESSING": "0",
 }
+PYTHON = (sys.executable, "-P", "-W", "ignore::DeprecationWarning")
+
+
+def environment() -> dict[str, str]:
+    """The server's, which holds no secret of ours."""
+    return {name: os.environ[name] for name in INHERITED if name in os.environ} | FIXED
 
 
 class Server:
-    """Starts importing at once, so that it can do so while the caller is busy. It gets no secret of the environment."""
+    """Starts importing at once, so that it can do so while the caller is busy."""
 
     def __init__(self) -> None:
         self.process = subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-W",
-                "ignore::DeprecationWarning",
-                "-c",
-                "from ficourse.engine.sandbox import server; server.main()",
-            ],
+            [*PYTHON, "-c", "from ficourse.engine.sandbox import server; server.main()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={name: os.environ[name] for name in INHERITED if name in os.environ} | FIXED,
+            env=environment(),
             text=True,
             start_new_session=True,
         )
