@@ -21,7 +21,7 @@ from traitlets.config import Config
 
 from course_assets import kernel
 from course_assets.verdicts import CheckFailed, PartCredit
-from ficourse.answers import given_namespace, grade_id, read_notebook
+from ficourse.answers import given_namespace, grade_id, notebook_of
 from ficourse.answers.notebooks import checks_in, is_test
 
 REPOSITORY = Path(__file__).resolve().parents[1]
@@ -77,7 +77,7 @@ def given(lesson):
 
 @functools.cache
 def cells_of(lesson):
-    return read_notebook(REPOSITORY, "source", lesson)["cells"]
+    return notebook_of(REPOSITORY, "source", lesson)["cells"]
 
 
 def cells_testing(lesson, cell):

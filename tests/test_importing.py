@@ -405,6 +405,18 @@ def test_an_old_worksheet_does_not_date_new_work(importer):
     assert importer.lateness("501").seconds == 3600
 
 
+def test_a_download_inside_a_folder_is_not_taken_for_a_student(importer, tmp_path):
+    def packed(members):
+        return write_zip(tmp_path / "inner.zip", members).read_bytes()
+
+    from_moodle = packed({moodle_name(FIRST, NB): "first"})
+    assert "give that zip itself" in importer.refusal({"ML-Lab-77.zip": from_moodle, "grades.csv": "a,b"})
+    assert "give that zip itself" in importer.refusal({"submissions.zip": packed({f"a/{NB}": "a", f"b/{NB}": "b"})})
+    two_drafts = packed({f"old/{NB}": "a", f"new/{NB}": "b"})
+    roll = importer.take({"two_drafts.zip": two_drafts, "in_a_folder/submission.zip": two_drafts})
+    assert roll.submitters == ["in_a_folder", "two_drafts"]
+
+
 def write_format_1(importer, lesson, student, sheet, **origin):
     """As 82e97a6 left it: an origin under the sheet's name, a version, and the platform's time in timestamp.txt."""
     (importer.root / "old").mkdir()

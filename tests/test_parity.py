@@ -7,7 +7,7 @@ import pytest
 from nbclient import NotebookClient
 from nbgrader.utils import determine_grade
 
-from ficourse.answers import Answer, collection, grade_id, read_notebook
+from ficourse.answers import Answer, collection, grade_id, notebook_of
 from ficourse.answers.notebooks import is_test
 from ficourse.gradebook import store
 from support import CARS, KREMS
@@ -16,7 +16,7 @@ from support import CARS, KREMS
 def by_stock(course, lesson, answers):
     """Each answer's scores, by test. One kernel goes down the lesson, and tries every answer at its exercise."""
     notebook, tests_of = nbformat.v4.new_notebook(), {}
-    cells = [cell for cell in read_notebook(course.root, "source", lesson)["cells"] if cell["cell_type"] == "code"]
+    cells = [cell for cell in notebook_of(course.root, "source", lesson)["cells"] if cell["cell_type"] == "code"]
     for place, cell in enumerate(cells):
         for answer in (answer for answer in answers if answer.cell == grade_id(cell)):
             tests_of[answer] = [copy_of(test) for test in itertools.takewhile(is_test, cells[place + 1 :])]

@@ -11,7 +11,7 @@ import zipfile
 import nbformat
 import pytest
 
-from ficourse.answers import grade_id, read_notebook, solutions
+from ficourse.answers import grade_id, notebook_of, solutions
 from ficourse.files import files_below
 from support import CARS, KREMS, REPOSITORY, code, execute, text_of
 
@@ -36,12 +36,12 @@ def test_the_committed_release_is_current(released, lesson):
 @pytest.mark.slow
 @each_lesson
 def test_the_release_holds_no_solution_and_no_hidden_test(released, lesson):
-    cells = read_notebook(released.root, "release", lesson)["cells"]
+    cells = notebook_of(released.root, "release", lesson)["cells"]
     everything = "\n".join(cell["source"] for cell in cells)
     files = contents(released.root / "release" / lesson)
     everything += "".join(data.decode() for name, data in files.items() if not name.endswith(".ipynb"))
     assert not re.search("(BEGIN|END) (SOLUTION|HIDDEN|MARK)", everything)
-    for source, blank in zip(read_notebook(released.root, "source", lesson)["cells"], cells, strict=True):
+    for source, blank in zip(notebook_of(released.root, "source", lesson)["cells"], cells, strict=True):
         assert not source.get("outputs") and not blank.get("outputs")
         if grade_id(blank).startswith("test_"):
             assert blank["source"].count("\n") == 0 and "HIDDEN" in source["source"]
@@ -108,7 +108,7 @@ def test_the_example_is_a_valid_notebook_with_the_present_tests(lesson):
     example = nbformat.read(REPOSITORY / "autograded/example_with_mistakes" / lesson / f"{lesson}.ipynb", 4)
     nbformat.validate(example)
     tests = [
-        cell["source"] for cell in read_notebook(REPOSITORY, "source", lesson)["cells"] if "HIDDEN" in cell["source"]
+        cell["source"] for cell in notebook_of(REPOSITORY, "source", lesson)["cells"] if "HIDDEN" in cell["source"]
     ]
     assert tests == [cell.source for cell in example.cells if "HIDDEN" in cell.source], "run `make generated`"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .blocks import ANSWERS_FOLDER, Exercise, Question, Wrong, changed, load_blocks
-from .notebooks import answer_above, checks_in, grade_id, is_answer, read_notebook, solved_source
+from .notebooks import answer_above, checks_in, grade_id, is_answer, notebook_of, solved_source
 
 __all__ = [
     "Answer",
@@ -18,7 +18,7 @@ __all__ = [
     "given_namespace",
     "grade_id",
     "lessons",
-    "read_notebook",
+    "notebook_of",
     "solutions",
 ]
 
@@ -42,13 +42,13 @@ def lessons(course: Path) -> list[str]:
 
 
 def solutions(course: Path, lesson: str) -> dict[str, str]:
-    cells = read_notebook(course, "source", lesson)["cells"]
+    cells = notebook_of(course, "source", lesson)["cells"]
     return {grade_id(cell): solved_source(cell) for cell in cells if is_answer(cell)}
 
 
 def collection(course: Path, lesson: str) -> list[Answer]:
     """Each cell's solution first, then its other right answers, then its wrong ones."""
-    cells = read_notebook(course, "source", lesson)["cells"]
+    cells = notebook_of(course, "source", lesson)["cells"]
     blocks = load_blocks(course / ANSWERS_FOLDER / f"{lesson}.py")
     answers = []
     for place, name in ((place, name) for place, cell in enumerate(cells) for name in checks_in(cell)):
@@ -68,7 +68,7 @@ def collection(course: Path, lesson: str) -> list[Answer]:
 
 def filled_in(course: Path, lesson: str, sources: dict[str, str]) -> dict[str, Any]:
     """The released notebook, with these sources in the answer cells that they name."""
-    notebook = read_notebook(course, "release", lesson)
+    notebook = notebook_of(course, "release", lesson)
     for cell in notebook["cells"]:
         cell["source"] = sources.get(grade_id(cell), cell["source"])
     return notebook
@@ -78,7 +78,7 @@ def given_namespace(course: Path, lesson: str) -> dict[str, Any]:
     """What the lesson's answer-independent cells define."""
     namespace: dict[str, Any] = {"__name__": "__main__"}
     with contextlib.chdir(course / "source" / lesson), contextlib.redirect_stdout(None):
-        for cell in read_notebook(course, "source", lesson)["cells"]:
+        for cell in notebook_of(course, "source", lesson)["cells"]:
             if "run-once" in cell["metadata"].get("tags", []):
                 exec(cell["source"], namespace)
     return namespace

@@ -17,7 +17,7 @@ def load_notebook(path: Path) -> dict[str, Any]:
     return notebook
 
 
-def read_notebook(course: Path, step: str, lesson: str) -> dict[str, Any]:
+def notebook_of(course: Path, step: str, lesson: str) -> dict[str, Any]:
     return load_notebook(course / step / lesson / f"{lesson}.ipynb")
 
 

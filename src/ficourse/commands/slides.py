@@ -26,7 +26,7 @@ def write_deck(course: Course, assignment: str) -> Path:
     try:
         figures = run_figures(course.root, notebook, [slide.figure_code for slide in slides])
     except CourseError as error:
-        raise CourseError(f"The slides of {assignment} were not written: {error}.") from None
+        raise CourseError(f"The slides of {assignment} were not written: {error}") from None
     path = course.root / "slides" / f"{assignment}.html"
     write_whole(path, deck_html(slides, figures))
     return path

@@ -60,8 +60,9 @@ def statement_texts(source: str) -> list[str]:
     return [text([statement]) for statement in statements(source)]
 
 
-def words(source: str) -> set[str]:
-    return set(re.findall(r"\w+", source))
+@functools.cache
+def words(source: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", source))
 
 
 def top_level(statement: ast.AST) -> Iterator[ast.AST]:

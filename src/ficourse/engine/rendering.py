@@ -12,7 +12,7 @@ from .model import MB, Limits, Master, Output, Step, Verdict, error_output
 from .names import words
 
 IMAGES = ("image/png", "image/jpeg", "image/svg+xml")
-TABLE_TAGS = words("table thead tbody tr th td p br b i em strong code pre ul ol li")
+TABLE_TAGS = set(words("table thead tbody tr th td p br b i em strong code pre ul ol li"))
 MOST_OUTPUTS_OF_A_CELL = 200
 
 

@@ -72,6 +72,8 @@ def open_download(path: Path, clues: Clues, platform: str | None = None) -> Iter
             raise
         except BAD_ZIP as error:
             raise CourseError(f"{path.name} cannot be unpacked ({error}); download it again.") from None
+        if download.platform == FOLDER and not platform:
+            _refuse_packed_class(members, clues)
         download.unplaced += refused
         if not download.students:
             found = ", ".join(download.unplaced[:3]) or "no files"
@@ -81,6 +83,26 @@ def open_download(path: Path, clues: Clues, platform: str | None = None) -> Iter
                 "docs/platforms.md shows what is recognised."
             )
         yield download
+
+
+def _refuse_packed_class(members: list[Member], clues: Clues) -> None:
+    """A zip that lies in a plain folder is one student's work, unless it is itself a download."""
+    for member in members:
+        if member.name.lower().endswith(".zip") and _is_a_download(member, clues):
+            raise CourseError(
+                f"{member.name} is a whole class's download; give that zip itself to --from. "
+                "If it is one student's work, add --platform folder."
+            )
+
+
+def _is_a_download(member: Member, clues: Clues) -> bool:
+    with contextlib.suppress(CourseError, *BAD_ZIP), member.open() as file, open_zip(file) as archive:
+        members, _ = _zip_members(archive)
+        download = read_download(members, clues)
+        # A student's own zip may have several folders too, so the name has to say so.
+        is_named_for_a_class = folder.names_coursework(Path(member.name).stem, clues) and "/" not in member.name
+        return download.platform != FOLDER or (is_named_for_a_class and len(download.students) > 1)
+    return False
 
 
 def _zip(path: Path) -> zipfile.ZipFile:

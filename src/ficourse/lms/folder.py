@@ -86,12 +86,12 @@ def _holds_a_class(folder: str, inside: list[Parts], clues: Clues) -> bool:
         # The lesson's own folder may lie between the two.
         deeper = [parts[1:] for parts in inside if len(parts) > 1]
         owners = [_owner(parts, clues) for parts in deeper]
-        return any(owners) and (_names_coursework(folder, clues) or _are_several(owners))
+        return any(owners) and (names_coursework(folder, clues) or _are_several(owners))
     if any(map(clues.people.knows_folder, students)):
         return True
     if clues.people.knows_folder(folder):
         return False
-    if _names_coursework(folder, clues) or _are_several(owners):
+    if names_coursework(folder, clues) or _are_several(owners):
         return True
     if "" in owners:
         return False
@@ -107,6 +107,6 @@ def _are_several(owners: list[str]) -> bool:
     return len(set(owners) - {""}) > max(1, owners.count(""))
 
 
-def _names_coursework(folder: str, clues: Clues) -> bool:
+def names_coursework(folder: str, clues: Clues) -> bool:
     words = {word.rstrip("0123456789") for word in name_words(folder)}
     return folder in clues.lessons or not words.isdisjoint(COURSEWORK_WORDS)

@@ -10,14 +10,12 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 
 from ..errors import CourseError
+from ..release.clearing import read_notebook
 
 
 def run_figures(course_root: Path, notebook_path: Path, codes: list[str]) -> list[str]:
     """The HTML that each piece of code shows."""
-    try:
-        notebook = nbformat.read(notebook_path, as_version=4)
-    except ValueError:
-        raise CourseError(f"{notebook_path.name} is not a readable notebook") from None
+    notebook = read_notebook(notebook_path)
     figure_cells = [nbformat.v4.new_code_cell(code) for code in codes]
     notebook.cells += figure_cells
     environment = os.environ | {
@@ -31,9 +29,9 @@ def run_figures(course_root: Path, notebook_path: Path, codes: list[str]) -> lis
     except CellExecutionError as error:
         numbers = [number for number, cell in enumerate(figure_cells, 1) if cell.execution_count]
         place = f"the figure of slide {numbers[-1]}" if numbers else f"a cell of {notebook_path.name}"
-        raise CourseError(f"{place} failed with {error.ename}: {error.evalue}") from None
+        raise CourseError(f"{place} failed with {error.ename}: {error.evalue}.") from None
     except DeadKernelError:
-        raise CourseError(f"Python stopped while it ran {notebook_path.name}") from None
+        raise CourseError(f"Python stopped while it ran {notebook_path.name}.") from None
     return ["".join(_as_html(output) for output in cell.outputs) for cell in figure_cells]
 
 
