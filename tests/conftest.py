@@ -11,6 +11,7 @@ import filelock
 import pytest
 
 from ficourse.commands.init import write_course
+from lab import Lab, one_sandbox
 from ready_kernels import ready_kernels
 from ready_servers import ready_servers
 from support import LEFT_OUT, ScratchCourse
@@ -86,3 +87,14 @@ def new_course(released, tmp_path_factory):
 @pytest.fixture
 def course(new_course):
     return new_course()
+
+
+@pytest.fixture(scope="module")
+def released_lab(tmp_path_factory):
+    with one_sandbox():
+        yield Lab.create(tmp_path_factory.mktemp("lab") / "course")
+
+
+@pytest.fixture
+def lab(released_lab, tmp_path):
+    return released_lab.copy(tmp_path / "course")

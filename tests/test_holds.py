@@ -4,22 +4,11 @@ import nbformat
 import pytest
 from nbformat.v4 import new_markdown_cell
 
-from lab import LAB, RIGHT, Lab, one_sandbox
+from lab import LAB, RIGHT, Lab
 from support import cell
 
 pytestmark = pytest.mark.slow
 NOTEBOOK = f"{LAB}.ipynb"
-
-
-@pytest.fixture(scope="module")
-def released_lab(tmp_path_factory):
-    with one_sandbox():
-        yield Lab.create(tmp_path_factory.mktemp("lab") / "course")
-
-
-@pytest.fixture
-def lab(released_lab, tmp_path):
-    return released_lab.copy(tmp_path / "course")
 
 
 def with_picture(notebook, key, picture):

@@ -14,21 +14,10 @@ from nbgrader.apps import NbGraderAPI
 from ficourse.course import Course
 from ficourse.deadlines import parse_utc
 from ficourse.files import folder_digest
-from lab import LAB, RIGHT, WRONG_DOUBLE, Lab, one_sandbox
+from lab import LAB, RIGHT, WRONG_DOUBLE
 from support import read_csv
 
 KILLS = int(os.environ.get("FICOURSE_KILLS", 3))
-
-
-@pytest.fixture(scope="module")
-def released_lab(tmp_path_factory):
-    with one_sandbox():
-        yield Lab.create(tmp_path_factory.mktemp("lab") / "course")
-
-
-@pytest.fixture
-def lab(released_lab, tmp_path):
-    return released_lab.copy(tmp_path / "course")
 
 
 def buttons(lab):
