@@ -6,14 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from . import names
+from . import names, typed
 from .copies import Chosen
 from .judge.notebook import Judged
-from .model import PICTURE_LEFT_OUT, Master, MasterCell, Step, squeezed
-
-# A comment or a piece of text in quotes.
-ASIDE = re.compile(r"""#.*|"{3}(?s:.*?)"{3}|'{3}(?s:.*?)'{3}|"[^"\n]*"|'[^'\n]*'""")
-SHORTEST_SENTENCE = 20
+from .model import PICTURE_LEFT_OUT, Master, MasterCell, squeezed
 
 
 @dataclass
@@ -24,32 +20,56 @@ class Hold:
     text: str = ""
 
 
+@dataclass
+class Files:
+    """What came with the notebook."""
+
+    # Neither released files nor copies of the notebook.
+    stray: list[PurePosixPath]
+    # Released modules that the student has changed, and that were graded as released.
+    restored: list[PurePosixPath]
+    # The names of all that the notebook ran beside.
+    working: list[str]
+
+
 class Holding:
-    def __init__(
-        self, master: Master, chosen: Chosen, judged: Judged, stray_files: list[PurePosixPath], working_files: list[str]
-    ) -> None:
-        """`stray_files` are neither released files nor copies of the notebook. It ran beside `working_files`."""
+    def __init__(self, master: Master, chosen: Chosen, judged: Judged, files: Files) -> None:
         self.master = master
         self.chosen = chosen
         self.steps = chosen.rebuilt.steps
         self.judged = judged
-        self.stray_files = stray_files
-        self.own_modules = {PurePosixPath(name).parts[0].removesuffix(".py") for name in working_files}
+        self.files = files
 
     def holds(self) -> dict[str, Hold]:
-        found = {}
-        for cell in self.master.cells:
-            if cell.role == "test" and self.judged.outcomes[cell.key].verdict.has_failed:
-                hold = next(self._for_failed_test(cell), None)
-            elif cell.role != "test" and cell.nbgrader.get("grade"):
-                hold = next(self._for_marked_answer(cell), None)
-            elif cell.nbgrader.get("task") and self.stray_files:
-                hold = Hold(f"Work for this task may be in {self.stray_files[0]}.", self.stray_files[0])
-            else:
-                continue
-            if hold:
-                found[cell.key] = hold
-        return found
+        """For each cell that is held, the first reason."""
+        firsts = {cell.key: next(self._for_cell(cell), None) for cell in self.master.cells}
+        return {key: hold for key, hold in firsts.items() if hold}
+
+    def _for_cell(self, cell: MasterCell) -> Iterator[Hold]:
+        if cell.role == "test":
+            for answer in self.master.answers_for(cell):
+                yield from self._under_a_shared_name(answer, cell)
+            if self.judged.outcomes[cell.key].verdict.has_failed:
+                yield from self._for_failed_test(cell)
+        elif cell.nbgrader.get("grade"):
+            yield from self._for_marked_answer(cell)
+        elif cell.nbgrader.get("task"):
+            yield from (Hold(f"Work for this task may be in {path}.", path) for path in self.files.stray)
+
+    def _under_a_shared_name(self, answer: MasterCell, test: MasterCell) -> Iterator[Hold]:
+        """Where every question asks for `answer`, only its place says which question a value is for."""
+        shared = sorted(self.master.shared_names.intersection(answer.defines))
+        if not shared:
+            return
+        defining = typed.steps_that_define(answer, self.steps)
+        start = next(position for position, step in enumerate(self.steps) if step.master is answer)
+        above_the_test = self.steps[start : self.judged.places[test.key]]
+        in_place = [step for step in defining if step.master is answer or step in above_the_test]
+        if not all(map(typed.only_comments_added, in_place)):
+            return
+        if self.judged.outcomes[test.key].verdict.score:
+            yield Hold(f"`{answer.key}` is blank, and its test passed on the `{shared[0]}` of another exercise.")
+        yield from (_may_be_here(answer, step.source) for step in defining if step.master is None)
 
     def _for_failed_test(self, test: MasterCell) -> Iterator[Hold]:
         outcome = self.judged.outcomes[test.key]
@@ -62,13 +82,15 @@ class Holding:
             yield Hold("The visible test passes in the student's notebook, but the grader disagrees.")
         if outcome.verdict.mistake.endswith(".out_of_time"):
             yield Hold("The notebook's time was used up before this test had run.")
+        for path in self.files.restored:
+            yield Hold(f"The student has changed {path}, and the grader used the released one.", path)
         for answer in self.master.answers_for(test):
-            if is_unanswered(answer, self.steps):
+            if typed.is_unanswered(answer, self.steps):
                 yield from self._elsewhere(answer)
                 yield from self._code_in_asides(answer)
             yield from self._in_other_copies(answer)
-            yield from self._missing_packages(answer)
-            if test.key in self.chosen.rebuilt.put_back and len(steps_that_define(answer, self.steps)) > 1:
+            yield from self._out_of_reach(answer)
+            if test.key in self.chosen.rebuilt.put_back and len(typed.steps_that_define(answer, self.steps)) > 1:
                 yield Hold(f"`{answer.key}` has several versions, and the test that stood among them was deleted.")
 
     def _for_marked_answer(self, answer: MasterCell) -> Iterator[Hold]:
@@ -78,20 +100,22 @@ class Holding:
         if text:
             yield from self._in_other_copies(answer)
             yield from (
-                Hold(f"The answer may go on in {path}.", path) for path in self.stray_files if _points_to(text, path)
+                Hold(f"The answer may go on in {path}.", path) for path in self.files.stray if _points_to(text, path)
             )
             return
         yield from self._elsewhere(answer)
-        sentences = [aside for step in self.steps for aside in self._asides(step) if _is_sentence(aside)]
-        own_code = [step.source for step in self.steps if step.master is None and answer.role == "answer"]
-        if candidates := sentences + own_code:
+        if candidates := typed.possible_replies(answer, self.steps):
             longest = max(candidates, key=len)
             yield Hold(f"The answer is blank, but may be in another cell: {_quoted(longest)}", text=longest)
+        for step in self.steps:
+            is_taken_from_beside = step.role == "written" and step.only_fills and step.is_edited
+            if is_taken_from_beside:
+                yield Hold(f"The answer is blank, but may be in what was taken for `{step.key}`.", text=step.source)
 
     def _elsewhere(self, answer: MasterCell) -> Iterator[Hold]:
         copies = self.chosen.rivals | self.chosen.checkpoints
         answered = {path: answers[answer.key] for path, answers in copies.items() if answer.key in answers}
-        if files := [*answered, *self.stray_files]:
+        if files := [*answered, *self.files.stray]:
             text = "\n".join(answered.values())
             yield Hold(f"`{answer.key}` is blank, but may be answered in {files[0]}.", files[0], text)
         if any(PICTURE_LEFT_OUT in step.source for step in self.steps if step.is_edited):
@@ -108,67 +132,39 @@ class Holding:
         positions = [position for position, step in enumerate(self.steps) if step.master is answer]
         for position, step in enumerate(self.steps):
             is_beside = step.cell_type != "code" and any(abs(position - other) <= 2 for other in positions)
-            for aside in self._asides(step):
+            for aside in typed.asides(step):
                 is_naming = any(re.search(rf"\bdef {name}\b|\b{name} *=", aside) for name in answer.defines)
                 if (
                     is_naming
                     or (is_beside and step.master is None)
-                    or (step.master is answer and _only_comments_added(step))
+                    or (step.master is answer and typed.only_comments_added(step))
                 ):
-                    yield Hold(f"`{answer.key}` is blank, but may be answered here: {_quoted(aside)}", text=aside)
+                    yield _may_be_here(answer, aside)
 
-    def _missing_packages(self, answer: MasterCell) -> Iterator[Hold]:
-        used = {name for step in steps_that_define(answer, self.steps) for name in names.words(step.source)}
+    def _out_of_reach(self, answer: MasterCell) -> Iterator[Hold]:
+        """What the answer needs, and only the student's machine has."""
+        code = typed.code_behind(answer, self.steps)
+        places = [place for source in code for place in typed.far_away_places(source) if place not in answer.source]
+        if places:
+            yield Hold(f"`{answer.key}` uses {_quoted(places[0])}, which the grader cannot reach.")
+        used = {name for source in code for name in names.words(source)}
+        own_modules = {PurePosixPath(name).parts[0].removesuffix(".py") for name in self.files.working}
         importing = [step for step in self.steps if step.is_students and "import" in names.words(step.source)]
         statements = [statement for step in importing for statement in step.statements]
         for name, target in names.imported(statements):
             package = target.partition(".")[0]
-            if name in used and package not in self.own_modules and not _is_installed(package):
+            if name in used and package not in own_modules and not _is_installed(package):
                 cause = "which was not handed in beside the notebook, and is not installed where the grader runs"
                 yield Hold(f"`{answer.key}` uses `{package}`, {cause}.")
 
-    def _asides(self, step: Step) -> list[str]:
-        """What the student wrote in this cell that does not run."""
-        if not step.is_edited or step.role == "written":
-            return []
-        if step.cell_type != "code":
-            return [step.source]
-        released = " ".join(step.master.versions) if step.master else ""
-        return [aside for aside in ASIDE.findall(step.source) if squeezed(aside) not in released]
 
-
-def steps_that_define(answer: MasterCell, steps: list[Step]) -> list[Step]:
-    edited = [step for step in steps if step.is_edited and step.cell_type == "code"]
-    return [step for step in edited if step.master is answer or _touches(step, answer)]
-
-
-def _touches(step: Step, answer: MasterCell) -> bool:
-    # Where several exercises work on one table, each of their cells is still its own exercise's answer.
-    if step.master and set(step.master.defines) & set(answer.defines):
-        return False
-    touched = names.bound(step.statements) | names.changed_in_place(step.statements)
-    return bool(touched & set(answer.defines))
-
-
-def is_unanswered(answer: MasterCell, steps: list[Step]) -> bool:
-    """Whether no code of the student's, in any cell, could be this answer."""
-    return all(_only_comments_added(step) for step in steps_that_define(answer, steps))
-
-
-def _only_comments_added(step: Step) -> bool:
-    """Also where lines of the scaffold were deleted or commented out."""
-    if step.master is None or not names.compiles(step.source):
-        return False
-    return set(names.statement_texts(step.source)) <= set(names.statement_texts(step.master.source))
+def _may_be_here(answer: MasterCell, text: str) -> Hold:
+    return Hold(f"`{answer.key}` is blank, but may be answered here: {_quoted(text)}", text=text)
 
 
 def _points_to(text: str, path: PurePosixPath) -> bool:
     """As in "see reply.pdf", or "it is in the PDF"."""
     return path.suffix.removeprefix(".").lower() in names.words(text.lower())
-
-
-def _is_sentence(aside: str) -> bool:
-    return len(aside) >= SHORTEST_SENTENCE or len(aside.split()) >= 4
 
 
 def _is_installed(package: str) -> bool:

@@ -11,7 +11,7 @@ from ..errors import CourseError
 from ..files import files_below
 from .copies import Chosen, choose
 from .grader import Graded, Job
-from .holding import Holding
+from .holding import Files, Holding
 from .judge.notebook import Judge, Judged
 from .model import ASSETS, RUN_ONCE, Master, Notes, Step, Unreadable
 from .reading import Submitted, read_submission
@@ -110,6 +110,15 @@ class _Submission:
         editable = files.keys() & set(master.editable_files)
         return files | {name: data for name, data in self.shipped.items() if name not in editable}
 
+    def _restored_modules(self, working_files: dict[str, bytes], notebook: PurePosixPath) -> list[PurePosixPath]:
+        """The student's changed copies of released modules. Line ends and spacing make no difference."""
+        restored = []
+        for name, used in working_files.items():
+            handed_in = self.submitted.other_files.get(notebook.parent / name, used)
+            if name.endswith(".py") and handed_in.split() != used.split():
+                restored.append(notebook.parent / name)
+        return restored
+
     def _grade_notebook(self, master: Master, chosen: Chosen, stray_files: list[PurePosixPath]) -> None:
         steps, sandbox = chosen.rebuilt.steps, self.job.sandbox
         files = self._working_files(master, chosen.path)
@@ -123,8 +132,9 @@ class _Submission:
             if step.role == "test":
                 step.is_copy = position != judged.places[step.key]
 
-        holds = Holding(master, chosen, judged, stray_files, list(files)).holds()
-        outside_work = [self.submitted.digests[path] for path in stray_files] + self.submitted.pictures
+        restored = self._restored_modules(files, chosen.path)
+        holds = Holding(master, chosen, judged, Files(stray_files, restored, list(files))).holds()
+        outside_work = [self.submitted.digests[path] for path in stray_files + restored] + self.submitted.pictures
         notebook = self.result.notebooks[master.name] = notebook_result(master, steps, judged, holds, outside_work)
         if named := [hold.file for hold in holds.values() if hold.file]:
             to_open = [*self.result.files_to_open, *map(str, [*named, *stray_files])]

@@ -3,6 +3,7 @@
 import ast
 import functools
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -105,6 +106,12 @@ class Master:
     def tests(self) -> list[MasterCell]:
         return [cell for cell in self.cells if cell.role == "test"]
 
+    @property
+    def shared_names(self) -> set[str]:
+        """Those that several exercises define, such as `answer`."""
+        uses = Counter(name for cell in self.cells for name in cell.defines)
+        return {name for name, count in uses.items() if count > 1}
+
     def answers_for(self, test: MasterCell) -> list[MasterCell]:
         """The answers whose names this test reads, or else the nearest one above it."""
         position = [cell.key for cell in self.cells].index(test.key)
@@ -114,7 +121,7 @@ class Master:
         return [cell for cell in above if cell.key in keys] or above[-1:]
 
 
-@dataclass
+@dataclass(eq=False)
 class Step:
     """A cell of a rebuilt notebook: one of the master's, or the student's own (no master)."""
 

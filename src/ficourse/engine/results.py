@@ -4,10 +4,11 @@ from collections import defaultdict
 
 from ..files import digest
 from . import names
-from .holding import Hold, is_unanswered
+from .holding import Hold
 from .judge.notebook import Judged
 from .judge.scoring import not_started
 from .model import ANSWERS, Master, MasterCell, NotebookResult, Step, Verdict
+from .typed import is_unanswered
 
 
 def notebook_result(

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 
 from .. import names
 from ..model import RUN_ONCE, SKIPPED, Master, MasterCell, Notes, Step, Verdict
+from ..repair.variables import Need
 from ..run.preloading import Preloaded
 from ..run.runner import CellResult, Runner, Stopped, Stops
 from ..sandbox.process import Sandbox
@@ -189,7 +190,7 @@ class Judge:
         ]
         for _ in range(MOST_ROUNDS_OF_RERUNS if failing else 0):
             with runner.limited(""):
-                runner.exchange(("fill", None, [], len(self.steps)))
+                runner.exchange(("fill_everything", self.master.shared_names))
             still_failing = [position for position in failing if runner.run_cell(position).error is not None]
             if len(still_failing) in (0, len(failing)):
                 return
@@ -203,8 +204,8 @@ class Judge:
         wanted.update(name for answer in answers for name in answer.defines)
         positions = [position for position, step in enumerate(self.steps) if step.master in answers]
         with contextlib.suppress(Stopped), runner.limited(""):
-            request = ("fill", self.judged.places[test.key], sorted(wanted), max(positions, default=len(self.steps)))
-            filled = runner.exchange(request).get("filled")
+            need = Need(sorted(wanted), positions, self.master.shared_names)
+            filled = runner.exchange(("fill", self.judged.places[test.key], need)).get("filled")
             # This process has seen hidden inputs, so only names from the student's own text are passed on.
             typed = names.words("\n".join(step.source for step in self.steps))
             return sorted(typed.intersection(map(str, filled))) if isinstance(filled, list) else []

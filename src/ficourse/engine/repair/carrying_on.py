@@ -22,9 +22,16 @@ class CellRun:
     """
 
     def __init__(
-        self, variables: Variables, unavailable: set[str], skip: Collection[int], announce: Callable[[int], None]
+        self,
+        variables: Variables,
+        unavailable: set[str],
+        skip: Collection[int],
+        announce: Callable[[int], None],
+        scaffold: str,
     ) -> None:
         """`unavailable` gathers names that our machine could not define. `skip` numbers statements that killed it."""
+        # A released `y = None` is a blank, like `y = ...`.
+        self.placeholders = names.bound(names.statements(scaffold))
         self.variables = variables
         self.unavailable = unavailable
         self.skip = skip
@@ -51,7 +58,8 @@ class CellRun:
 
     def only_fill(self) -> None:
         if self.found is None:
-            self.found = self.variables.found()
+            found = self.variables.found().items()
+            self.found = {name: value for name, value in found if value is not None or name not in self.placeholders}
 
     def finish(self) -> None:
         self.variables.namespace.update(self.found or {})

@@ -1,7 +1,7 @@
 """Decide which of the master's cells each submitted cell is: by its text, its metadata, its names or its place."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from .. import names
@@ -43,14 +43,25 @@ class Matching:
         self.by_key = {cell.key: cell for cell in master.cells}
         self.by_id = {cell.released["id"]: cell for cell in master.cells if "id" in cell.released}
         given = [cell for cell in master.cells if cell.role not in ANSWERS and cell.source.strip()]
-        self.by_text = {text: cell for cell in given for text in cell.versions}
-        uses = Counter(name for cell in master.cells for name in cell.defines)
-        self.by_name = {name: cell for cell in master.cells for name in cell.defines if uses[name] == 1}
+        self.positions = {cell.key: position for position, cell in enumerate(master.cells)}
+        self.by_text: dict[str, list[MasterCell]] = defaultdict(list)
+        for slot in given:
+            for text in slot.versions:
+                self.by_text[text].append(slot)
+        shared = master.shared_names
+        self.by_name = {name: cell for cell in master.cells for name in cell.defines if name not in shared}
+        # The position in the master of the latest cell that was recognised.
+        self.reached = -1
         self.marked = {owner.key for owner in map(self._marked_as, cells) if owner}
 
         cells = [self._without_hidden_tests(cell) for cell in cells if not _is_bundle(cell)]
         # In the student's order.
-        self.matches = [Match(cell, self._owner(cell)) for cell in self._rejoined(cells)]
+        self.matches: list[Match] = []
+        for cell in self._rejoined(cells):
+            owner = self._owner(cell)
+            self.matches.append(Match(cell, owner))
+            if owner:
+                self.reached = self.positions[owner.key]
         owned = [(match.cell, match.owner) for match in self.matches if match.owner]
         if unmarked := sum(cell.grade_id != owner.nbgrader.get("grade_id", "") for cell, owner in owned):
             notes.repair(f"Recognised {unmarked} cell(s) whose nbgrader metadata was lost or changed.")
@@ -84,8 +95,12 @@ class Matching:
         if marked and text in marked.versions:
             return marked
         is_marked_as_answer = marked is not None and marked.role in ANSWERS
-        if not is_marked_as_answer and (marked or text in self.by_text):
-            return self.by_text.get(text, marked)
+        if not is_marked_as_answer and text in self.by_text:
+            # Several cells may read "Explain:". It is the next of them.
+            alike = self.by_text[text]
+            return next((slot for slot in alike if self.positions[slot.key] > self.reached), alike[-1])
+        if marked and not is_marked_as_answer:
+            return marked
 
         bound = binds(Match(cell, None).code)
         named = [self.by_name[name] for name in sorted(bound & self.by_name.keys())]
@@ -96,20 +111,27 @@ class Matching:
         return named[0] if is_rewritten else marked
 
     def _adopt_by_place(self, master: Master) -> None:
-        """An answer cell that nothing claims is the first unknown code cell after the cell above it."""
+        """An answer cell that nothing claims is the first unknown cell after the cell above it that could be it."""
         positions = {match.owner.key: index for index, match in enumerate(self.matches) if match.owner}
         position = -1
         for slot in master.cells:
-            if slot.role == "answer" and slot.key not in positions:
+            if slot.role in ANSWERS and slot.key not in positions:
                 for index, match in enumerate(self.matches[position + 1 :], position + 1):
                     if match.owner:
                         break
-                    if match.cell.cell_type == "code" and match.cell.source.strip():
+                    if _could_be(slot, match.cell):
                         match.owner = slot
                         positions[slot.key] = index
                         self.notes.repair(f"Took `{slot.key}` from a cell that was not marked as that answer.")
                         break
             position = positions.get(slot.key, position)
+
+
+def _could_be(slot: MasterCell, cell: SubmittedCell) -> bool:
+    """A reply in words may fill several cells, which `replies` gathers. Here only its untouched blank is taken."""
+    if slot.role == "written":
+        return squeezed(cell.source) in slot.versions
+    return cell.cell_type == "code" and bool(cell.source.strip())
 
 
 def _is_bundle(cell: SubmittedCell) -> bool:

@@ -35,10 +35,16 @@ def rebuild(master: Master, cells: list[SubmittedCell]) -> Rebuilt:
         made = _steps_of(match, master, notes)
         match.tests = [step.key for step in made if step.role == "test"]
         steps += made
-    put_back = _put_back_missing(master, steps, notes)
+    put_back = _put_back_missing(master, steps)
     for cell in master.cells:
         _choose_among_copies(cell, [step for step in steps if step.master is cell], notes)
-    return Rebuilt(with_stray_replies(steps, notes), matches, notes, matching.is_this_notebook, put_back)
+    rebuilt = Rebuilt(with_stray_replies(steps, notes), matches, notes, matching.is_this_notebook, put_back)
+    # A reply that was found beside its place was not missing.
+    gone = set(put_back) - rebuilt.answers.keys()
+    if marked := [cell.key for cell in master.cells if cell.key in gone and cell.nbgrader]:
+        more = f" and {len(marked) - 3} more" if marked[3:] else ""
+        notes.repair(f"Put back the missing cell(s) {', '.join(marked[:3])}{more}.")
+    return rebuilt
 
 
 def _without_reused_copies(matches: list[Match]) -> list[Match]:
@@ -128,7 +134,7 @@ def _ends_with_test(source: str, test: MasterCell) -> bool:
     return names.statement_texts(source)[-1] in names.statement_texts(test.source)
 
 
-def _put_back_missing(master: Master, steps: list[Step], notes: Notes) -> list[str]:
+def _put_back_missing(master: Master, steps: list[Step]) -> list[str]:
     """Each goes below the cell that it followed. Code follows code, so that a test stays below its answer."""
     present = Counter(step.key for step in steps)
     missing = []
@@ -144,9 +150,6 @@ def _put_back_missing(master: Master, steps: list[Step], notes: Notes) -> list[s
         previous = cell
         if kind == "code":
             previous_code = cell
-    if marked := [cell.key for cell in missing if cell.nbgrader]:
-        more = f" and {len(marked) - 3} more" if marked[3:] else ""
-        notes.repair(f"Put back the missing cell(s) {', '.join(marked[:3])}{more}.")
     return [cell.key for cell in missing]
 
 

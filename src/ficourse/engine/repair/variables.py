@@ -36,6 +36,17 @@ class Version:
         return callable(self.value) or isinstance(self.value, ModuleType)
 
 
+@dataclass
+class Need:
+    """What a test wants filled in."""
+
+    names: list[str]
+    # Of the cells of its own answers.
+    answer_positions: list[int]
+    # Names that other exercises define too, so that a value from another cell may not be meant for this one.
+    shared_names: set[str]
+
+
 class Variables:
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
@@ -83,21 +94,21 @@ class Variables:
         large = {name: value for name, value in self.namespace.items() if _is_large(value)}
         return large | self.places[position][0]
 
-    def fills(self, position: int | None, wanted: list[str], answer_position: int) -> dict[str, Any]:
-        """Values for those of the `wanted` names, and of the names that they need, which a test could not use.
+    def fills(self, position: int | None, need: Need) -> dict[str, Any]:
+        """Values for those of the needed names, and of the names that they need, which a test could not use.
 
         Without a position, it is about the present state.
         """
         state, versions = (self.namespace, self._present_versions()) if position is None else self.places[position]
         fills = {}
-        waiting, seen = set(wanted), set()
+        waiting, seen = set(need.names), set()
         while waiting:
             name = waiting.pop()
             seen.add(name)
             present = versions.get(name)
             if present is None and name in state:
                 continue
-            better = self._better_version(name, present, answer_position)
+            better = self._better_version(name, present, need)
             if better:
                 fills[name] = better.value
             version = better or present
@@ -105,14 +116,17 @@ class Variables:
                 waiting |= names.read(version.step.source) - seen
         return fills
 
-    def _better_version(self, name: str, present: Version | None, answer_position: int) -> Version | None:
+    def _better_version(self, name: str, present: Version | None, need: Need) -> Version | None:
         finished = [version for version in self.versions.get(name, []) if not version.is_blank]
+        if name in need.shared_names:
+            finished = [it for it in finished if it.position in need.answer_positions or not it.step.is_students]
         if present is None and name in names.BUILTINS:
             return None
         if present is None or present.is_blank:
             # The lesson's own cell before a scratch cell, a function before its result, and then the latest.
             return max(reversed(finished), key=lambda it: (it.step.master is not None, it.is_tool), default=None)
-        if present.step.is_students and (not present.is_tool or present.position > answer_position):
+        is_below_the_answer = present.position > max(need.answer_positions, default=present.position)
+        if present.step.is_students and (not present.is_tool or is_below_the_answer):
             # A variable called `np` or `sum` hides what the answer was written for.
             if name in names.BUILTINS:
                 return Version(getattr(builtins, name), 0, Step("code", ""))

@@ -13,7 +13,7 @@ from ..judge.statements import TestRun
 from ..model import RUN_ONCE, Limits, Output, Step
 from ..repair.carrying_on import CellRun
 from ..repair.syntax import without_broken_blocks
-from ..repair.variables import Variables
+from ..repair.variables import Need, Variables
 from .calls import Calls, described
 from .channel import Channel
 from .preloading import Preloaded
@@ -71,7 +71,8 @@ class _StudentSide:
             self.namespace.update(kept)
             return outputs, False
 
-        run = CellRun(self.variables, self.unavailable, skip, lambda number: self.channel.send(at=number))
+        scaffold = step.master.source if step.master else ""
+        run = CellRun(self.variables, self.unavailable, skip, lambda number: self.channel.send(at=number), scaffold)
         if step.only_fills:
             run.only_fill()
         outputs = self.shell.execute(step.source, run.run_statements)
@@ -100,11 +101,17 @@ class _StudentSide:
         self._swap_in(None if position is None else self.variables.state_at(position))
         return {}
 
-    def fill(self, position: int | None, wanted: list[str], answer_position: int) -> dict[str, Any]:
-        """Like `go_back`, and then fill in what is missing. With None, every name is wanted."""
+    def fill(self, position: int, need: Need) -> dict[str, Any]:
+        """Like `go_back`, and then fill in what is missing."""
         self.go_back(position)
-        wanted = list(self.variables.versions) if position is None else wanted
-        fills = self.variables.fills(position, wanted, answer_position)
+        return self._take(self.variables.fills(position, need))
+
+    def fill_everything(self, shared_names: set[str]) -> dict[str, Any]:
+        """In the present state."""
+        self.go_back(None)
+        return self._take(self.variables.fills(None, Need(list(self.variables.versions), [], shared_names)))
+
+    def _take(self, fills: dict[str, Any]) -> dict[str, Any]:
         self.namespace.update(fills)
         return {"filled": sorted(fills)}
 

@@ -1,5 +1,6 @@
 """The class's work, sorted by question into the order in which it is marked."""
 
+import itertools
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -134,6 +135,10 @@ def _excerpts(mark: Mark, cells: list[Cell]) -> tuple[list[Excerpt], list[Excerp
     if item.is_task or mark.held or not item.answer or (not item.automatic and mark.slot.is_marked):
         roles = STUDENTS_ROLES if item.is_task else ("own",)
         others = [cell for cell in cells if role_of(cell) in roles and cell not in work and cell["source"].strip()]
+    elif not item.automatic and work:
+        # A student may go on in new cells below the answer's own.
+        below = cells[cells.index(work[-1]) + 1 :]
+        others = list(itertools.takewhile(lambda cell: role_of(cell) == "own", below))
     return [_excerpt(cell, item) for cell in work], [_excerpt(cell, item) for cell in others]
 
 
