@@ -64,7 +64,7 @@ def students(course):
         "own_path_unused": (filled(first=[own_folder], count="n = 20"), 0, ""),
         "short_reply_at_the_end": (filled(last=[new_markdown_cell("Q1: Cheese.")]), 0, "w1 w2"),
         "bare_replies": (bare(filled(w1="Ripening.", w3="Salt.")), 0, "w2"),
-        "bare_replies_in_a_row": (bare(filled(w2="Flour.", w3="Salt.")), 0, "w2"),
+        "bare_replies_in_a_row": (bare(filled(w2="Flour.", w3="Salt.")), 0, "w1 w2"),
         "reply_goes_on_below": (filled(w1="Ripening.", below={"w1": new_markdown_cell("And storage.")}), 0, "w2 w3"),
     }
 
@@ -108,4 +108,4 @@ def test_the_marker_sees_each_reply_whole_and_under_its_own_question(graded):
     shown = {(row["student"], row["question"]): row["answer"] for row in rows}
     assert [shown["bare_replies", key] for key in ("w1", "w2", "w3")] == ["Ripening.", "YOUR ANSWER HERE", "Salt."]
     assert "And storage." in shown["reply_goes_on_below", "w1"]
-    assert "Put back" not in graded.rows["bare_replies"]["notes"]
+    assert "test_q3 and 2 more" in graded.rows["bare_replies"]["notes"], "only the five empty tests were put back"
