@@ -15,6 +15,7 @@ import random
 import re
 import shutil
 import statistics
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -29,6 +30,10 @@ from ficourse.course import Course
 from ficourse.engine.grader import Graded
 from ficourse.gradebook import autograding, store
 from ficourse.gradebook.recording import Recorder
+
+# The browser is found and started as it is in the tests.
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from browser import launch
 
 LESSON = "krems_permutation"
 STAGES = [(Recorder, "record")] + [
@@ -94,7 +99,7 @@ def timed(function, name: str, seconds: Counter):
 
 def time_page(path: Path) -> None:
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = launch(playwright).new_page()
         session = page.context.new_cdp_session(page)
         session.send("Performance.enable", {"timeDomain": "threadTicks"})
 

@@ -71,7 +71,7 @@ def main(folder: Path, size: int, seed: int, large: int) -> None:
         seconds, outputs[lesson] = run_solved(base, lesson)
         check, redraw = slowest_check_and_redraw(base, lesson)
         report(
-            f"{lesson}: solved run, slowest check, slowest redraw", f"{seconds:.1f} s, {check:.3f} s, {redraw:.2f} s"
+            f"{lesson}: solved run, slowest check, slowest redraw", f"{seconds:.1f} s, {check:.3f} s, {redraw:.3f} s"
         )
 
     def course_with(students: int, stock: bool = False) -> Path:
