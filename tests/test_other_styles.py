@@ -108,4 +108,8 @@ def test_the_marker_sees_each_reply_whole_and_under_its_own_question(graded):
     shown = {(row["student"], row["question"]): row["answer"] for row in rows}
     assert [shown["bare_replies", key] for key in ("w1", "w2", "w3")] == ["Ripening.", "YOUR ANSWER HERE", "Salt."]
     assert "And storage." in shown["reply_goes_on_below", "w1"]
-    assert "test_q3 and 2 more" in graded.rows["bare_replies"]["notes"], "only the five empty tests were put back"
+
+
+def test_an_empty_test_cell_that_lost_its_metadata_is_not_called_missing(graded):
+    assert "Recognised" in graded.rows["bare_replies"]["notes"]
+    assert "Put back" not in graded.rows["bare_replies"]["notes"]

@@ -111,24 +111,28 @@ class Matching:
         return named[0] if is_rewritten else marked
 
     def _adopt_by_place(self, master: Master) -> None:
-        """An answer cell that nothing claims is the first unknown cell after the cell above it that could be it."""
+        """An answer or empty cell that nothing claims is the next unknown cell that could be it."""
         positions = {match.owner.key: index for index, match in enumerate(self.matches) if match.owner}
         position = -1
         for slot in master.cells:
-            if slot.role in ANSWERS and slot.key not in positions:
+            has_no_text_to_match = slot.role in ANSWERS or not slot.source.strip()
+            if has_no_text_to_match and slot.key not in positions:
                 for index, match in enumerate(self.matches[position + 1 :], position + 1):
                     if match.owner:
                         break
                     if _could_be(slot, match.cell):
                         match.owner = slot
                         positions[slot.key] = index
-                        self.notes.repair(f"Took `{slot.key}` from a cell that was not marked as that answer.")
+                        if slot.role in ANSWERS:
+                            self.notes.repair(f"Took `{slot.key}` from a cell that was not marked as that answer.")
                         break
             position = positions.get(slot.key, position)
 
 
 def _could_be(slot: MasterCell, cell: SubmittedCell) -> bool:
     """A reply in words may fill several cells, which `replies` gathers. Here only its untouched blank is taken."""
+    if slot.role not in ANSWERS:
+        return not cell.source.strip()
     if slot.role == "written":
         return squeezed(cell.source) in slot.versions
     return cell.cell_type == "code" and bool(cell.source.strip())
