@@ -2,7 +2,7 @@
 
 1. Every cell runs, in the student's order. All that the student will read comes from here, before any hidden input.
 2. Each test runs on the variables as they were at its place.
-3. A later cell may have changed an object in place. So if a test disagrees with what its visible part did in step 1,
+3. If a later cell has changed what a test can reach, or a test disagrees with what its visible part did in step 1,
    a second run decides, in which each test runs at its very place. Tests that need the student's process run there too.
 4. A test that failed for want of a name is tried again, with that name filled in from another cell.
 """
@@ -57,7 +57,7 @@ class Judge:
             runner = self._new_runner(processes)
             judged.cells = runner.run_until(len(self.steps))
             judged.places = {test.key: self._place_of(test) for test in self.master.tests}
-            can_go_back = self._can_go_back()
+            can_go_back = self._can_go_back() and _is_all_unchanged(runner)
             if can_go_back:
                 self._run_tests(runner, _run_afterwards)
             if not can_go_back or any(map(self._disagrees, self.master.tests)):
@@ -210,6 +210,12 @@ class Judge:
             typed = names.words("\n".join(step.source for step in self.steps))
             return sorted(typed.intersection(map(str, filled))) if isinstance(filled, list) else []
         return []
+
+
+def _is_all_unchanged(runner: Runner) -> bool:
+    with contextlib.suppress(Stopped), runner.limited(""):
+        return runner.exchange(("look_for_later_changes",)).get("unchanged") is True
+    return False
 
 
 def _run_afterwards(place: int, test: MasterCell, namespace: TestNamespace, runner: Runner) -> Outcome:

@@ -16,6 +16,7 @@ from ..repair.syntax import without_broken_blocks
 from ..repair.variables import Need, Variables
 from .calls import Calls, described
 from .channel import Channel
+from .later_changes import LaterChanges
 from .preloading import Preloaded
 
 
@@ -40,6 +41,7 @@ class _StudentSide:
         self.calls = Calls(self.channel, self.namespace)
         self.variables = Variables(self.namespace)
         self.scratch = os.getcwd()
+        self.later_changes = LaterChanges(self.scratch)
         self.unavailable: set[str] = set()
         # The state that the last cell left, while a test is looking at an earlier one.
         self.live_state: dict[str, Any] | None = None
@@ -48,7 +50,10 @@ class _StudentSide:
         self._swap_in(None)
         if not step.is_students:
             os.chdir(self.scratch)
-        is_kept = step.role != "test" or self.variables.remember_place(position, tested)
+        is_kept = True
+        if step.role == "test":
+            is_kept = self.variables.remember_place(position, tested)
+            self.later_changes.watch(tested, self.namespace)
         before = dict(self.namespace)
         self.shell.start_capture()
         outputs, is_mended = self._run(notebook, step, skip)
@@ -95,6 +100,9 @@ class _StudentSide:
     def count_as_run(self, source: str) -> dict[str, Any]:
         self.shell.add_to_history(source)
         return {}
+
+    def look_for_later_changes(self) -> dict[str, Any]:
+        return {"unchanged": not self.later_changes.are_there_any()}
 
     def go_back(self, position: int | None) -> dict[str, Any]:
         """Take up the state that the test at this position found, or with None the present one."""
