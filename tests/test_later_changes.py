@@ -23,6 +23,11 @@ HOLDERS = {
     "module": ("import utils\nutils.power = {}", "utils.power", "utils.power = {}"),
     "file": ("open('p.txt', 'w').write('{}')", "int(open('p.txt').read())", "open('p.txt', 'w').write('{}')"),
 }  # fmt: skip
+RIGHT_ONCE_FREED = """import weakref, numpy as np
+large = np.zeros(2_000_000)
+is_held = weakref.ref(large)
+def square(x):
+    return x * x if is_held() is None else 0"""
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +43,10 @@ def scores(tmp_path_factory):
             cell(notebook, "square")["source"] = f"{set_up.format(at_the_test)}\n{EXPONENT.format(read)}"
             notebook["cells"].append(code(change.format(later)))
             course.submit(f"{student}_{holder}", notebook, "lab")
+    notebook = course.blank("lab")
+    cell(notebook, "square")["source"] = RIGHT_ONCE_FREED
+    notebook["cells"] += [code("del large"), code(cell(notebook, "test_square")["source"])]
+    course.submit("frees_a_large_value", notebook, "lab")
     return {student: float(row["automatic"]) for student, row in course.grade("lab", "--names").items()}
 
 
@@ -47,13 +56,18 @@ def test_an_answer_is_graded_as_it_was_at_its_test(scores, holder):
     assert (scores[f"mended_{holder}"], scores[f"spoilt_{holder}"]) == (0, 2)
 
 
+@pytest.mark.slow
+def test_a_large_value_is_freed_when_the_student_lets_it_go(scores):
+    assert scores["frees_a_large_value"] == 2
+
+
 @pytest.mark.parametrize("later", ["table = None", "unused.append(1)", "total(3)", "def total(n): pass"])
 def test_what_changes_nothing_that_a_test_reaches_asks_for_no_second_run(tmp_path, later):
     variables = {"__name__": "__main__"}
     exec("import numpy as np\ntable, unused = np.ones(3), []", variables)
     exec("def total(n): return total(n - 1) + np.log2(np.sum(table)) if n else 0", variables)
     changes = LaterChanges(str(tmp_path))
-    changes.watch(["total"], variables)
+    changes.watch(["total"], dict(variables))
     table = variables["table"]
     exec(later, variables)
     assert not changes.are_there_any()

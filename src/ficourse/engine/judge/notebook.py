@@ -57,7 +57,7 @@ class Judge:
             runner = self._new_runner(processes)
             judged.cells = runner.run_until(len(self.steps))
             judged.places = {test.key: self._place_of(test) for test in self.master.tests}
-            can_go_back = self._can_go_back() and _is_all_unchanged(runner)
+            can_go_back = self._can_go_back(runner)
             if can_go_back:
                 self._run_tests(runner, _run_afterwards)
             if not can_go_back or any(map(self._disagrees, self.master.tests)):
@@ -80,13 +80,15 @@ class Judge:
         passed = [position for position in copies if self.judged.cells[position].error is None]
         return (passed or copies)[-1]
 
-    def _can_go_back(self) -> bool:
+    def _can_go_back(self, runner: Runner) -> bool:
         """Whether the process that ran the cells can serve the tests too. Each needs a visible part to agree with."""
-        return (
-            all(names.statements(test.source) and not test.needs_student_process for test in self.master.tests)
-            and all(cell.is_kept for cell in self.judged.cells.values())
-            and all(stop.cause != "out_of_time" for stop in self.judged.stops.causes.values())
-        )
+        if any(test.needs_student_process or not names.statements(test.source) for test in self.master.tests):
+            return False
+        if any(stop.cause == "out_of_time" for stop in self.judged.stops.causes.values()):
+            return False
+        with contextlib.suppress(Stopped), runner.limited(""):
+            return runner.exchange(("can_go_back",)).get("is_exact") is True
+        return False
 
     def _disagrees(self, test: MasterCell) -> bool:
         outcome = self.judged.outcomes[test.key]
@@ -210,12 +212,6 @@ class Judge:
             typed = names.words("\n".join(step.source for step in self.steps))
             return sorted(typed.intersection(map(str, filled))) if isinstance(filled, list) else []
         return []
-
-
-def _is_all_unchanged(runner: Runner) -> bool:
-    with contextlib.suppress(Stopped), runner.limited(""):
-        return runner.exchange(("look_for_later_changes",)).get("unchanged") is True
-    return False
 
 
 def _run_afterwards(place: int, test: MasterCell, namespace: TestNamespace, runner: Runner) -> Outcome:

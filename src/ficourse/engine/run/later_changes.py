@@ -27,10 +27,10 @@ class LaterChanges:
         self.files_at_first_test: set[tuple[str, int, int]] = set()
 
     def watch(self, tested: list[str], variables: dict[str, Any]) -> None:
-        """To be called at the place of each test."""
+        """To be called at the place of each test, with the variables that are remembered for it."""
         if not self.watched:
             self.files_at_first_test = set(_files(self.folder))
-        self.watched.append(_Watched(tested, dict(variables), _fingerprint(tested, variables)))
+        self.watched.append(_Watched(tested, variables, _fingerprint(tested, variables)))
 
     def are_there_any(self) -> bool:
         for place in self.watched:

@@ -45,8 +45,6 @@ class CellResult:
     outputs: list[Output] = field(default_factory=list)
     # None if the cell ran without an error. A failed check adds what it told the student.
     error: dict[str, Any] | None = None
-    # For a test: whether the state that it found can be taken up again later.
-    is_kept: bool = True
     is_mended: bool = False
 
 
@@ -190,6 +188,5 @@ def _cell_result(reply: dict[str, Any]) -> CellResult:
     return CellResult(
         outputs if isinstance(outputs, list) else [],
         error if isinstance(error, dict) else None,
-        reply.get("kept") is not False,
         reply.get("mended") is True,
     )

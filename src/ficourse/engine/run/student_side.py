@@ -42,6 +42,7 @@ class _StudentSide:
         self.variables = Variables(self.namespace)
         self.scratch = os.getcwd()
         self.later_changes = LaterChanges(self.scratch)
+        self.is_every_place_kept = True
         self.unavailable: set[str] = set()
         # The state that the last cell left, while a test is looking at an earlier one.
         self.live_state: dict[str, Any] | None = None
@@ -50,10 +51,11 @@ class _StudentSide:
         self._swap_in(None)
         if not step.is_students:
             os.chdir(self.scratch)
-        is_kept = True
         if step.role == "test":
-            is_kept = self.variables.remember_place(position, tested)
-            self.later_changes.watch(tested, self.namespace)
+            if not self.variables.remember_place(position, tested):
+                self.is_every_place_kept = False
+            remembered, _ = self.variables.places[position]
+            self.later_changes.watch(tested, remembered)
         before = dict(self.namespace)
         self.shell.start_capture()
         outputs, is_mended = self._run(notebook, step, skip)
@@ -61,7 +63,7 @@ class _StudentSide:
         self.variables.note(self.shell.changes_since(before), position, step, broke_off=bool(errors))
         if any(isinstance(error, MemoryError) for error in errors):
             raise MemoryError
-        return {"outputs": outputs, "error": _told(errors[0]) if errors else None, "kept": is_kept, "mended": is_mended}
+        return {"outputs": outputs, "error": _told(errors[0]) if errors else None, "mended": is_mended}
 
     def _run(self, notebook: str, step: Step, skip: set[int]) -> tuple[list[Output], bool]:
         """The outputs, and whether lines that are not Python were left out."""
@@ -101,8 +103,9 @@ class _StudentSide:
         self.shell.add_to_history(source)
         return {}
 
-    def look_for_later_changes(self) -> dict[str, Any]:
-        return {"unchanged": not self.later_changes.are_there_any()}
+    def can_go_back(self) -> dict[str, Any]:
+        """Whether `go_back` would give each test just what it found at its place."""
+        return {"is_exact": self.is_every_place_kept and not self.later_changes.are_there_any()}
 
     def go_back(self, position: int | None) -> dict[str, Any]:
         """Take up the state that the test at this position found, or with None the present one."""
